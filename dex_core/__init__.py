@@ -1,0 +1,1 @@
+"""Take a double-exposed film frame apart into its two photographs."""

@@ -1,0 +1,1 @@
+"""From a scan's values to the light that exposed the film."""

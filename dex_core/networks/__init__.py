@@ -1,0 +1,1 @@
+"""The bundled networks. Importing this imports torch."""

@@ -1,0 +1,1 @@
+"""How light adds on film, on numpy arrays or on tensors."""

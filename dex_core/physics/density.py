@@ -1,0 +1,43 @@
+"""A scan after densitometry: all that the separation knows of the frame."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from .arrays import Picture
+from .tone import SRGB, ToneCurve
+
+
+class Window(NamedTuple):
+    """A rectangle of pixels; `bottom` and `right` lie just outside it."""
+
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        return slice(self.top, self.bottom), slice(self.left, self.right)
+
+
+@dataclass(frozen=True, eq=False)
+class Density:
+    """The frame as a positive, and how to read light from it: `tone.to_light(picture)` is the total exposure."""
+
+    positive: Picture
+    """Scan size, sRGB values in 0..1."""
+    window: Window
+    """Where the photograph lies, inside any border, holder or sprocket holes."""
+    tone: ToneCurve = SRGB
+    tone_known: bool = True
+    """False where the scan does not fix `tone`, so that it is an estimate or still awaits one."""
+    toe: float = 0.5 / 255
+    """At or below this value of `positive`, the film recorded nothing but fog."""
+    shoulder: float = 254.5 / 255
+    """At or above this value of `positive`, the true exposure may be any amount higher."""
+    assumed: dict[str, Any] = field(default_factory=dict)
+    """What was assumed on the way, as JSON values, for the report."""
+
+    @property
+    def picture(self) -> Picture:
+        return self.positive[self.window.slices]

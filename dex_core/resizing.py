@@ -1,0 +1,25 @@
+"""Changing the size of float pictures."""
+
+import numpy as np
+from PIL import Image
+
+from .physics.arrays import Picture
+
+Size = tuple[int, int]
+"""Height and width."""
+
+
+def resize(picture: Picture, size: Size) -> Picture:
+    """Bicubic, antialiased when shrinking, and kept inside the picture's own range."""
+    if picture.shape[:2] == size:
+        return picture
+    planes = [Image.fromarray(np.ascontiguousarray(plane, np.float32)) for plane in np.moveaxis(picture, -1, 0)]
+    resized = np.stack([np.asarray(plane.resize(size[::-1], Image.Resampling.BICUBIC)) for plane in planes], -1)
+    return resized.clip(picture.min(), picture.max())
+
+
+def size_with_area(size: Size, area: int, multiple: int) -> Size:
+    """About `area` pixels in the aspect of `size`, each side a multiple of `multiple`."""
+    zoom = (area / (size[0] * size[1])) ** 0.5
+    height, width = (max(1, round(side * zoom / multiple)) * multiple for side in size)
+    return height, width

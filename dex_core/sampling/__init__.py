@@ -1,0 +1,1 @@
+"""Two diffusion chains, coupled by the measured sum."""
