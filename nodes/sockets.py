@@ -1,0 +1,64 @@
+"""The socket types that dex's nodes share. Their names are stored in users' workflows: never change them."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+from comfy_api.latest import io
+
+from ..dex_core.physics.balance import Balance
+from ..dex_core.physics.density import Density
+from ..dex_core.result import SeparationResult
+
+CATEGORY = "dex"
+
+DensitySocket = io.Custom("DEX_DENSITY")
+"""Carries a `Density`."""
+ConfidenceSocket = io.Custom("DEX_CONFIDENCE")
+"""Carries the result of `confidence_mask`: a uint8 array like `density.picture`."""
+GainsSocket = io.Custom("DEX_GAINS")
+"""Carries `Gains`."""
+SplitSocket = io.Custom("DEX_SPLIT")
+"""Carries a `Separation` at working size, which covers `density.picture`."""
+LayersSocket = io.Custom("DEX_LAYERS")
+"""Carries a `Separation` at scan size, which covers `density.positive`."""
+
+
+@dataclass(frozen=True)
+class Gains:
+    balance: Balance
+    fixed: bool = False
+    """True where the user gave the balance in stops, so that no later node may fit it again."""
+
+
+@dataclass(frozen=True, eq=False)
+class Separation:
+    """A result with the frame that it came from, so that one wire carries both."""
+
+    density: Density
+    result: SeparationResult
+
+
+AnyInput = TypeVar("AnyInput", bound=io.Input)
+
+
+def advanced(widget: AnyInput) -> AnyInput:
+    """Marks a rare setting. ComfyUI 0.3 refuses the `advanced` keyword, but passes this on."""
+    widget.extra_dict = {**widget.extra_dict, "advanced": True}
+    return widget
+
+
+def density_input() -> io.Input:
+    return DensitySocket.Input("density", tooltip="The frame, from Load Density.")
+
+
+def confidence_input() -> io.Input:
+    return ConfidenceSocket.Input("confidence", tooltip="Where the scan measures the light, from Confidence Mask.")
+
+
+def gains_input() -> io.Input:
+    return GainsSocket.Input("gains", tooltip="How strong each exposure was, from Fit Gains or the dual sampler.")
+
+
+def output(socket: type, name: str, tooltip: str, is_list: bool = False) -> io.Output:
+    """An output with no id of its own, because ComfyUI 0.3 refuses one that an input also has."""
+    return socket.Output(display_name=name, tooltip=tooltip, is_output_list=is_list)  # type: ignore[attr-defined]
