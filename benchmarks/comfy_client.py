@@ -1,0 +1,62 @@
+"""Queues graphs on a running ComfyUI and fetches what they saved."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import requests
+
+Graph = dict[str, dict[str, Any]]
+"""A workflow in API form."""
+
+
+class GraphError(RuntimeError):
+    """ComfyUI refused a graph, or did not finish it."""
+
+
+@dataclass(frozen=True)
+class ComfyClient:
+    url: str
+
+    def get(self, path: str, **query: str) -> requests.Response:
+        response = requests.get(self.url + path, params=query, timeout=120)
+        response.raise_for_status()
+        return response
+
+    def post(self, path: str, **request: Any) -> requests.Response:
+        return requests.post(self.url + path, timeout=120, **request)
+
+    def upload(self, file: Path) -> str:
+        """Returns the name under which nodes find the file."""
+        response = self.post("/upload/image", files={"image": (file.name, file.read_bytes())})
+        response.raise_for_status()
+        return str(response.json()["name"])
+
+    def queue(self, graph: Graph, client_id: str = "dex") -> str:
+        response = self.post("/prompt", json={"prompt": graph, "client_id": client_id})
+        if not response.ok or response.json()["node_errors"]:
+            raise GraphError(response.text)
+        return str(response.json()["prompt_id"])
+
+    def wait(self, job: str, timeout: float = 600) -> dict[str, Any]:
+        """The job's entry in the history, however it ended."""
+        deadline = time.monotonic() + timeout
+        while not (history := self.get(f"/history/{job}").json()):
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"ComfyUI did not finish within {timeout:g} s")
+            time.sleep(0.1)
+        return dict(history[job])
+
+    def run(self, graph: Graph, timeout: float = 600) -> dict[str, Any]:
+        """What each output node showed, by the node's id."""
+        entry = self.wait(self.queue(graph), timeout)
+        event, details = entry["status"]["messages"][-1]
+        if event != "execution_success":
+            message = details.get("exception_message", "interrupted")
+            raise GraphError(f"{details['node_type']}: {message}" + "".join(details.get("traceback", [])))
+        return dict(entry["outputs"])
+
+    def download(self, saved: dict[str, str]) -> bytes:
+        """`saved` is one of a node's outputs, such as `outputs[node]["images"][0]`."""
+        return self.get("/view", **saved).content
