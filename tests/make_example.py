@@ -1,0 +1,28 @@
+"""Makes the bundled example again: python -m tests.make_example"""
+
+import numpy as np
+from PIL import Image, ImageOps
+from skimage import data
+
+from dex_core.examples import EXAMPLE_SCAN
+from dex_core.files.write import write_picture
+from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
+
+SIDE = 512
+STOPS_APART = 0.5
+
+
+def example_photos():
+    """The two true photos, the stronger exposure first."""
+    photos = (Image.fromarray(photo) for photo in (data.astronaut(), data.coffee()))
+    return [np.float32(ImageOps.fit(photo, (SIDE, SIDE), Image.Resampling.LANCZOS)) / 255 for photo in photos]
+
+
+def example_frame():
+    first, second = map(srgb_to_linear, example_photos())
+    share = 1 / (1 + 2**-STOPS_APART)
+    return linear_to_srgb(share * first + (1 - share) * second)
+
+
+if __name__ == "__main__":
+    write_picture(EXAMPLE_SCAN, example_frame(), overwrite=True)
