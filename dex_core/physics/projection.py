@@ -1,0 +1,104 @@
+"""Moving a pair of layers onto the measured sum: DDNM's range-space step (Wang et al. 2022), in light."""
+
+from .arrays import Array, namespace
+from .balance import Balance
+from .colour import luminance
+from .confidence import SHOULDER, TOE
+from .measurement import Measurement, Pair, per_channel
+from .tone import ToneCurve
+
+WHITE = 1.0
+_BLACK = 1e-6  # Darker than this, a pixel has no colour to carry.
+
+
+def projection_step(
+    h1: Array,
+    h2: Array,
+    h_total: Array,
+    mask: Array,
+    curve: ToneCurve | None,
+    gains: tuple[float, float],
+    *,
+    strength: float = 1.0,
+    luminance_only: bool = False,
+    ceiling: float | None = None,
+    toe_limit: float | None = None,
+) -> Pair:
+    """The pair nearest to (h1, h2) with `gains[0] * h1 + gains[1] * h2 == h_total`, and no negative light.
+
+    SHOULDER pixels are only pushed up, and TOE pixels are left alone. Arrays are HxW or HxWxC, numpy or torch.
+
+    curve: the residual is split so that values shown through this curve change least. None splits it equally.
+    strength: the part of the residual to remove.
+    luminance_only: constrain luminance alone, and keep each layer's own colour.
+    ceiling: a layer passes this only where the other one has reached it too.
+    toe_limit: pull TOE pixels down until their sum is at most this.
+    """
+    h1, h2, mask = h1.clip(0, None), h2.clip(0, None), per_channel(mask, h_total)
+    if luminance_only and h1.ndim > 2:
+        brightness = luminance(h1), luminance(h2), *as_luminance(h_total, mask)
+        new = projection_step(*brightness, curve, gains, strength=strength, ceiling=ceiling, toe_limit=toe_limit)
+        return _carry_chroma(h1, brightness[0], new[0], ceiling), _carry_chroma(h2, brightness[1], new[1], ceiling)
+
+    where = namespace(h1).where
+    part1, part2 = gains[0] * h1, gains[1] * h2
+    present = part1 + part2
+    residual = h_total - present
+    residual = where(mask == SHOULDER, residual.clip(0, None), residual)
+    residual = where(mask == TOE, 0 if toe_limit is None else (toe_limit - present).clip(None, 0), residual)
+    residual = strength * residual
+
+    change1 = residual * (0.5 if curve is None else _share_by_slope(h1, h2, curve, gains))
+    if ceiling is not None:
+        room1, room2 = (gains[0] * ceiling - part1).clip(0, None), (gains[1] * ceiling - part2).clip(0, None)
+        overflow = (residual - room1 - room2).clip(0, None) / (gains[0] + gains[1])
+        change1 = change1.clip(residual - room2 - gains[1] * overflow, room1 + gains[0] * overflow)
+    # What one layer cannot give without going negative, the other one gives.
+    change1 = change1.clip(-part1, residual + part2)
+    return (h1 + change1 / gains[0]).clip(0, None), (h2 + (residual - change1) / gains[1]).clip(0, None)
+
+
+def finishing_projection(lights: Pair, measurement: Measurement, balance: Balance) -> Pair:
+    """The last projection, pixel by pixel: every channel, split by slope, and no more light in the toe than it saw."""
+    total, mask, tone = measurement.total, measurement.mask, measurement.tone
+    return projection_step(*lights, total, mask, tone, balance.weights, ceiling=WHITE, toe_limit=measurement.toe_light)
+
+
+def render_pair(lights: Pair, tone: ToneCurve, balance: Balance) -> tuple[Pair, Balance]:
+    """Light to pictures. Where one would clip, both are dimmed alike and the balance makes up for it."""
+    peak = max(WHITE, float(lights[0].max()), float(lights[1].max()))
+    layer_a, layer_b = (tone.to_display(light / peak).clip(0, 1) for light in lights)
+    return (layer_a, layer_b), Balance(balance.gains, balance.scale / peak)
+
+
+def finish_pair(layers: Pair, measurement: Measurement, balance: Balance) -> tuple[Pair, Balance]:
+    """`finishing_projection` from pictures to pictures, with the balance under which they sum to the scan."""
+    lights = measurement.lights(layers)
+    if measurement.total.shape[-1] == 1:
+        lights = luminance(lights[0]), luminance(lights[1])
+    return render_pair(finishing_projection(lights, measurement, balance), measurement.tone, balance)
+
+
+def as_luminance(total: Array, mask: Array) -> Pair:
+    """A total and its mask in one channel: saturated if any channel is, and in the toe only if all are."""
+    return luminance(total), namespace(mask).amax(mask, -1)[..., None]
+
+
+def _share_by_slope(h1: Array, h2: Array, curve: ToneCurve, gains: tuple[float, float]) -> Array:
+    """Layer 1's share of the residual: each layer's is in proportion to (gain * d light / d display) squared."""
+    odds = (gains[1] * _slope(h2, curve) / (gains[0] * _slope(h1, curve))) ** 2
+    return 1 / (1 + odds)
+
+
+def _slope(light: Array, curve: ToneCurve) -> Array:
+    step = 0.05 * light + 1e-4
+    return step / (curve.to_display(light + step) - curve.to_display(light)).clip(1e-7, None)
+
+
+def _carry_chroma(light: Array, old: Array, new: Array, ceiling: float | None) -> Array:
+    """`light` with its luminance moved from `old` to `new`. Near the ceiling it pales, since clipping would dim it."""
+    xp = namespace(light)
+    chroma = (light - old) * (new / old.clip(_BLACK, None))
+    if ceiling is not None:
+        chroma = chroma * ((ceiling - new) / xp.amax(chroma, -1)[..., None].clip(_BLACK, None)).clip(0, 1)
+    return xp.where(new == old, light, (new + chroma).clip(0, None))

@@ -1,0 +1,99 @@
+"""The guided loop: two diffusion chains that meet at each step in the measured sum."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ..physics.arrays import Array, Picture
+from ..physics.balance import Balance
+from ..physics.colour import luminance
+from ..physics.gains import balance_from_stops
+from ..physics.measurement import Measurement, like
+from ..physics.projection import render_pair
+from ..result import SeparationResult
+from .codec import Codec, PixelCodec, as_batch
+from .config import GuidedSamplingConfig
+from .correction import PairCorrector
+
+Denoiser = Callable[[Array, float], Array]
+"""From both chains' latents, `x0 + sigma * noise`, and sigma, to their x0. Row 0 is layer a."""
+
+_MOST_FRESH_DRAWS = 30
+
+
+def guided_separate(
+    measurement: Measurement,
+    predict_x0: Denoiser,
+    config: GuidedSamplingConfig | None = None,
+    *,
+    start: SeparationResult | None = None,
+    codec: Codec | None = None,
+    stops: float | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> SeparationResult:
+    """Sample two pictures whose light adds up to the measurement.
+
+    start: a warm start of the measurement's size, and the first balance. Without one the chains start from noise.
+    codec: how latents become pictures; pixels in -1..1 by default.
+    stops: a balance known to the user, which is then never refitted.
+
+    The latents are tensors if `measurement` holds tensors (see `Measurement.beside`). The result is always numpy.
+    """
+    config, codec = config or GuidedSamplingConfig(), codec or PixelCodec()
+    balance = start.balance if start else Balance()
+    if stops is not None:
+        balance, config = balance_from_stops(stops, sum(balance.weights)), replace(config, refit_every=0)
+    sigmas = config.sigmas()
+    correct = PairCorrector(measurement, balance, codec, sigmas, config)
+    levels = [sigma for sigma in sigmas[:-1] for _ in range(config.repeats)]
+    fresh = fresh_noise_per_pass(config)
+    random = np.random.default_rng(config.seed)
+
+    def draw_noise(latents: Array) -> Array:
+        return like(random.standard_normal(tuple(latents.shape), np.float32), latents)
+
+    x0 = _first_x0(measurement, start, codec)
+    noise = draw_noise(x0)
+    for done, sigma in enumerate(levels, 1):
+        noisy = x0 + sigma * noise
+        predicted = predict_x0(noisy, sigma)
+        x0 = correct(predicted, sigma)
+        noise = (1 - fresh) ** 0.5 * (noisy - predicted) / sigma + fresh**0.5 * draw_noise(x0)
+        if progress:
+            progress(done, len(levels))
+
+    return _result(correct, x0)
+
+
+def fresh_noise_per_pass(config: GuidedSamplingConfig) -> float:
+    """Long runs spread a fixed amount of fresh noise over their passes.
+
+    Each fresh draw discards what the chain had settled on and pulls it towards the prior's blandest picture. Hundreds
+    of them end in a flat layer, or in complementary colours.
+    """
+    return config.fresh_noise * min(1.0, _MOST_FRESH_DRAWS / (config.steps * config.repeats))
+
+
+def _first_x0(measurement: Measurement, start: SeparationResult | None, codec: Codec) -> Array:
+    if start is None:
+        return 0 * codec.encode(as_batch((measurement.total, measurement.total)).clip(0, 1))
+    return codec.encode(like(as_batch(start.layers), measurement.total))
+
+
+def _result(correct: PairCorrector, x0: Array) -> SeparationResult:
+    """The last projected pair itself: one more trip through the codec would only break its sum."""
+    measurement, config = correct.measurement, correct.config
+    lights = correct.lights
+    if lights is None or config.mode == "gradient":
+        light = measurement.tone.to_light(correct.codec.decode(x0))
+        light = luminance(light) if measurement.total.shape[-1] == 1 else light
+        lights = light[0], light[1]
+    layers, balance = render_pair(lights, measurement.tone, correct.balance)
+    diagnostics = {"sum_error": measurement.sum_error(layers, balance), "seed": config.seed, **correct.diagnostics()}
+    layer_a, layer_b = map(_as_picture, layers)
+    return SeparationResult(layer_a, layer_b, balance, "guided_diffusion", f"guided_i{config.steps}", diagnostics)
+
+
+def _as_picture(layer: Array) -> Picture:
+    return np.ascontiguousarray(layer if isinstance(layer, np.ndarray) else layer.detach().cpu().numpy(), np.float32)
