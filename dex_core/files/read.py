@@ -1,0 +1,113 @@
+"""Scans and masks from files. The format is told by the content, never by the name."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import DexError
+from ..resizing import Size
+from .camera_reader import is_heic, is_raw, read_heic, read_raw
+from .icc import apply_profile
+from .pillow_reader import read_with_pillow
+from .scan import Encoding, Scan
+from .stored import Stored, check_size
+from .tiff_reader import TIFF_MAGIC, holds_sensor_data, list_pages, main_page, read_tiff
+
+SCAN_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".heic", ".heif", ".dng"),
+    *(".arw", ".cr2", ".cr3", ".crw", ".mrw", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".srw"),
+)
+_ASPECT_TOLERANCE = 0.02
+
+
+def read_scan(path: Path | str, encoding: Encoding | None = None) -> Scan:
+    """Decode a scan and turn it upright. `encoding` overrides whatever the file says, its ICC profile included."""
+    with _blamed_on(path):
+        stored = _decode(Path(path))
+        stored = _fit_float_range(stored) if stored.samples.dtype.kind == "f" else stored
+        scan = Scan.from_array(stored.upright(), str(path), encoding or stored.encoding)
+        assumed = {"file_format": stored.kind, "bit_depth": scan.bit_depth, "orientation": stored.orientation}
+        if stored.samples.shape[2] in (2, 4):
+            assumed["extra_channel"] = "ignored (alpha or infrared)"
+        scan = replace(scan, assumed=assumed | stored.notes)
+        if encoding is None and stored.profile:
+            return apply_profile(scan, stored.profile)
+        if encoding is None and stored.gamma:
+            return replace(scan, pixels=scan.pixels**stored.gamma, encoding="linear")
+        return scan
+
+
+def read_mask(path: Path | str, scan_size: Size) -> NDArray[np.float32]:
+    """HxW, 1 where painted: where the file is bright in any channel and not transparent."""
+    with _blamed_on(path):
+        samples = _decode(Path(path)).upright()
+        mask = Scan.from_array(samples, str(path)).pixels.max(axis=2)
+        if samples.shape[2] in (2, 4):
+            opacity = Scan.from_array(samples[..., -1], str(path)).pixels[..., 0]
+            mask *= opacity
+            if not mask.any() and opacity.min() < opacity.max():
+                raise DexError("this mask's marks are black or transparent; paint them in white")
+    check_mask(mask, scan_size, str(path))
+    return mask
+
+
+def check_mask(mask: np.ndarray, scan_size: Size, name: str) -> None:
+    """A mask may have any size, but must have the scan's shape, to within 2% and a pixel of rounding."""
+    (height, width), (scan_height, scan_width) = mask.shape[:2], scan_size
+    mismatch = abs(width * scan_height / (height * scan_width) - 1)
+    if mismatch > _ASPECT_TOLERANCE + 0.5 / height + 0.5 / width:
+        raise DexError(f"{name}: the mask is {width}x{height}, not the shape of the scan ({scan_width}x{scan_height})")
+
+
+def _decode(path: Path) -> Stored:
+    with path.open("rb") as file:
+        header = file.read(32)
+    if not header:
+        raise DexError("the file is empty")
+    if is_heic(header):
+        return read_heic(path)
+    if is_raw(header):
+        return read_raw(path)
+    if not header.startswith(TIFF_MAGIC):
+        return read_with_pillow(path, header)
+    pages = list_pages(path, header)
+    check_size(*main_page(pages).size)
+    return read_raw(path) if holds_sensor_data(pages) else read_tiff(path, header, pages)
+
+
+def _fit_float_range(stored: Stored) -> Stored:
+    """Floating-point files may run to 255 or 65535 like integers, or hold linear light above white."""
+    colours = stored.samples[..., : 3 if stored.samples.shape[2] >= 3 else 1]
+    white = float(np.quantile(colours[::4, ::4], 0.999))  # Not the maximum, which may be one hot pixel.
+    if not 1.1 < white < np.inf:
+        return stored
+    encoding = stored.encoding
+    if white > 32:
+        white = 255 if white < 280 else max(white, 65535)
+    else:
+        encoding = "linear"
+    notes = {**stored.notes, "float_white": round(white, 4)}
+    return replace(stored, samples=stored.samples / white, encoding=encoding, notes=notes)
+
+
+@contextmanager
+def _blamed_on(path: Path | str) -> Iterator[None]:
+    """Turns whatever a decoder raises into one line that names the file."""
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="PIL")  # About metadata that we do not use.
+            yield
+    except DexError as error:
+        raise DexError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from error
+    except MemoryError as error:
+        raise DexError(f"{path}: there is not enough memory to read it") from error
+    except Exception as error:  # Each decoder has errors of its own, and damage brings out the built-in ones too.
+        if isinstance(error, OSError) and error.filename and error.strerror:
+            raise DexError(f"{path}: {error.strerror.lower()}") from error
+        detail = " ".join(str(error).split())[:160]
+        raise DexError(f"{path}: the file is damaged, cut off or of an unsupported kind ({detail})") from error
