@@ -1,0 +1,74 @@
+"""One picture that shows what the scan proves and what was guessed."""
+
+import math
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from ..physics.arrays import Picture
+from ..physics.density import Density
+from ..resizing import Size, resize
+from ..result import SeparationResult
+from .write import to_pillow
+
+_PANEL_SIDES = (320, 640)  # The least leaves room for the captions.
+_GAP, _CAPTION_HEIGHT = 6, 26
+_DIFFERENCE_GAIN = 8
+_LARGEST_GUESS = 0.2
+_HEAT = np.array([(0, 0, 0), (0.25, 0.05, 0.45), (0.75, 0.2, 0.35), (1, 0.6, 0.1), (1, 1, 0.7)])
+
+
+def check_sheet(density: Density, result: SeparationResult) -> Picture:
+    """For a result at scan size: the scan and both layers; below them the sum, its error and what was guessed."""
+    scan_size = density.positive.shape[:2]
+    side = int(np.clip(max(scan_size), *_PANEL_SIDES))
+    zoom = side / max(scan_size)
+    size = max(1, round(scan_size[0] * zoom)), max(1, round(scan_size[1] * zoom))
+    step = math.ceil(0.5 / zoom)  # Skipping pixels keeps the cost the same for any scan.
+    scan, layer_a, layer_b = (picture[::step, ::step] for picture in (density.positive, *result.layers))
+    total = recombine(density, result, (layer_a, layer_b))
+    pictures = {
+        "scan": scan,
+        "layer a": layer_a,
+        "layer b": layer_b,
+        "a + b": total,
+        f"a + b against the scan, x{_DIFFERENCE_GAIN}": _DIFFERENCE_GAIN * np.abs(total - scan),
+    }
+    panels = {caption: to_pillow(resize(picture, size)) for caption, picture in pictures.items()}
+    caption = "what was guessed: " + ("not known for this method" if result.guessed is None else "bright is less sure")
+    panels[caption] = _guessed_in_frame(density, result, size)
+    return np.asarray(_arrange(panels, size), np.float32) / 255
+
+
+def recombine(density: Density, result: SeparationResult, layers: tuple[Picture, Picture] | None = None) -> Picture:
+    """The layers exposed onto one frame again, shown as the scan is."""
+    parts = zip(result.balance.weights, layers or result.layers, strict=True)
+    return density.tone.to_display(sum(weight * density.tone.to_light(layer) for weight, layer in parts)).clip(0, 1)
+
+
+def guessed_map(result: SeparationResult, size: Size) -> Picture:
+    """From black (sure) through red to pale yellow, on one scale for every scan. Grey where the method cannot tell."""
+    if result.guessed is None:
+        return np.full((*size, 3), 0.5, np.float32)
+    level = result.guessed[..., 0] / _LARGEST_GUESS
+    colours = [np.interp(level, np.linspace(0, 1, len(_HEAT)), channel) for channel in _HEAT.T]
+    return resize(np.stack(colours, -1).astype(np.float32), size)
+
+
+def _guessed_in_frame(density: Density, result: SeparationResult, size: Size) -> Image.Image:
+    zoom = max(size) / max(density.positive.shape[:2])
+    top, left, bottom, right = (round(edge * zoom) for edge in density.window)
+    frame = Image.new("RGB", size[::-1])
+    frame.paste(to_pillow(guessed_map(result, (max(1, bottom - top), max(1, right - left)))), (left, top))
+    return frame
+
+
+def _arrange(panels: dict[str, Image.Image], size: Size) -> Image.Image:
+    cell_height, cell_width = size[0] + _CAPTION_HEIGHT + _GAP, max(size[1], _PANEL_SIDES[0]) + _GAP
+    sheet = Image.new("RGB", (3 * cell_width + _GAP, 2 * cell_height), (32, 32, 32))
+    draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(14)
+    for index, (caption, panel) in enumerate(panels.items()):
+        left, top = _GAP + index % 3 * cell_width, index // 3 * cell_height
+        draw.text((left, top + _GAP), caption, (230, 230, 230), font)
+        sheet.paste(panel, (left, top + _CAPTION_HEIGHT))
+    return sheet

@@ -1,0 +1,33 @@
+"""STEM_report.json: what was assumed, and what came out."""
+
+from typing import Any
+
+from ..physics.density import Density
+from ..result import SeparationResult
+
+REPORT_VERSION = 1
+_HEADLINES = ("sum_error", "second_exposure_found", "seed")
+
+
+def build_report(density: Density, result: SeparationResult, seed: int | None = None) -> dict[str, Any]:
+    """JSON values. The sum error is that of the layers before any finishing."""
+    height, width = density.positive.shape[:2]
+    found = result.diagnostics
+    return {
+        "format_version": REPORT_VERSION,
+        "method": result.method,
+        "seed": found.get("seed") if seed is None else seed,
+        "second_exposure_found": found.get("second_exposure_found"),
+        "stops": result.balance.stops,
+        "gains": list(result.balance.gains),
+        "scale": result.balance.scale,
+        "sum_error": found.get("sum_error"),
+        "width": width,
+        "height": height,
+        "assumed": {
+            **density.assumed,
+            "window": density.window._asdict(),
+            "tone": {"contrast": float(density.tone.contrast), "shoulder": float(density.tone.shoulder)},
+        },
+        "diagnostics": {name: value for name, value in found.items() if name not in _HEADLINES},
+    }
