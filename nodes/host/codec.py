@@ -1,0 +1,61 @@
+"""A VAE of ComfyUI as dex_core's codec."""
+
+import copy
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import torch
+
+from ...dex_core.errors import DexError
+from .runtime import stop_if_cancelled
+
+
+class VaeCodec:
+    """Pictures come back on `device`, so that the projection runs there. Latents are in the VAE's scale."""
+
+    def __init__(self, vae: Any, model: Any, name: str) -> None:
+        wanted = model.get_model_object("latent_format").latent_channels
+        if vae.latent_channels != wanted:
+            raise DexError(f"{name}: has {vae.latent_channels} latent channels, but the model has {wanted}")
+        self._vae, self._device = vae, model.load_device
+        self.stride = int(vae.spacial_compression_encode())
+        """Pixels for each latent cell."""
+
+    def encode(self, pictures: torch.Tensor) -> torch.Tensor:
+        # One at a time, because a video VAE reads a batch as the frames of one clip.
+        return self._each(self._vae.encode, pictures)
+
+    def decode(self, latents: torch.Tensor) -> torch.Tensor:
+        return _still(self._each(self._vae.decode, latents))
+
+    def decode_with_pullback(self, latents: torch.Tensor) -> tuple[torch.Tensor, Callable[[torch.Tensor], Any]]:
+        vae = self._vae
+        with torch.inference_mode(False), torch.enable_grad():
+            leaf = latents.to(vae.device, vae.vae_dtype, copy=True).requires_grad_()
+            decoded = torch.cat([self._network.decode(row) for row in leaf.split(1)])
+            pictures = _still(vae.process_output(decoded.float()).movedim(1, -1))
+
+        def pull_back(gradient: torch.Tensor) -> torch.Tensor:
+            stop_if_cancelled()
+            with torch.inference_mode(False):
+                return torch.autograd.grad(pictures, leaf, gradient.to(pictures, copy=True))[0].float()
+
+        return pictures.detach().to(self._device), pull_back
+
+    @cached_property
+    def _network(self) -> Any:
+        """A copy, because weights that were loaded under ComfyUI's inference mode cannot take part in autograd."""
+        return copy.deepcopy(self._vae.first_stage_model).requires_grad_(False).to(self._vae.device)
+
+    def _each(self, convert: Callable[[torch.Tensor], torch.Tensor], batch: torch.Tensor) -> torch.Tensor:
+        rows = []
+        for row in batch.split(1):
+            stop_if_cancelled()
+            rows.append(convert(row))
+        return torch.cat(rows).to(self._device, torch.float32)
+
+
+def _still(pictures: torch.Tensor) -> torch.Tensor:
+    """A video VAE returns clips of one frame, and some VAEs add alpha."""
+    return (pictures[:, 0] if pictures.ndim == 5 else pictures)[..., :3]

@@ -1,0 +1,70 @@
+"""The bundled prior as ComfyUI's MODEL, VAE and CONDITIONING, and the picture size that each model likes."""
+
+from typing import Any
+
+import comfy.latent_formats
+import comfy.model_base
+import comfy.model_management
+import comfy.model_patcher
+import comfy.model_sampling
+import comfy.sd
+import comfy.supported_models
+import comfy.supported_models_base
+import torch
+
+from ...dex_core.errors import DexError
+
+_BUNDLED_AREA = "dex_area"
+
+
+def as_model(prior: torch.nn.Module, sigma_min: float, sigma_max: float, area: int) -> Any:
+    """`prior(x0 + sigma * noise, sigma, condition) -> x0` works on pixels in -1..1, at about `area` of them."""
+    config = comfy.supported_models_base.BASE({"disable_unet_model_creation": True})
+    config.latent_format = comfy.latent_formats.ChromaRadiance()  # Three channels, unscaled.
+    config.sampling_settings = {"sigma_min": sigma_min, "sigma_max": sigma_max}
+    setattr(config, _BUNDLED_AREA, area)
+    model = comfy.model_base.BaseModel(config)
+    model.model_sampling = _PlainSampling(config)
+    model.diffusion_model = _Denoiser(prior)
+    devices = comfy.model_management.get_torch_device(), comfy.model_management.unet_offload_device()
+    return comfy.model_patcher.ModelPatcher(model, *devices)
+
+
+def as_conditioning(condition: torch.Tensor) -> list[Any]:
+    """A 1xKxHxW picture. The host passes it through as it would K tokens of text."""
+    return [[condition, {}]]
+
+
+def pixel_vae() -> Any:
+    return comfy.sd.VAE(sd={"pixel_space_vae": torch.tensor(1.0)}, dtype=torch.float32)
+
+
+def native_area(model: Any) -> int:
+    """About how many pixels the model was trained on. ComfyUI does not record that, so it goes by the family."""
+    config = model.model.model_config
+    if isinstance(config, comfy.supported_models.SD15 | comfy.supported_models.SD20):
+        is_sd2_768 = isinstance(config, comfy.supported_models.SD20) and model.model.model_type.name == "V_PREDICTION"
+        return 768**2 if is_sd2_768 else 512**2
+    return getattr(config, _BUNDLED_AREA, 1024**2)
+
+
+class _PlainSampling(comfy.model_sampling.ModelSamplingContinuousEDM, comfy.model_sampling.IMG_TO_IMG):
+    """The prior scales its own input and returns x0, so the host is left nothing to convert."""
+
+    def noise_scaling(self, sigma: Any, noise: Any, start: Any, max_denoise: bool = False) -> Any:
+        # At full denoise the host adds noise in place of a missing picture, but our chains always start from one.
+        return super().noise_scaling(sigma, noise, start)
+
+
+class _Denoiser(torch.nn.Module):
+    dtype = torch.float32
+
+    def __init__(self, prior: torch.nn.Module) -> None:
+        super().__init__()
+        self.prior = prior
+
+    def forward(self, noisy: torch.Tensor, timestep: torch.Tensor, context: torch.Tensor, **_: Any) -> Any:
+        if context.ndim != 4:
+            raise DexError("the bundled prior takes no text: connect the positive_a and positive_b of its own node")
+        condition = torch.nn.functional.interpolate(context, noisy.shape[2:], mode="bilinear")
+        return self.prior(noisy, (4 * timestep).exp(), condition)  # The host's timestep is ln(sigma) / 4.
