@@ -5,9 +5,12 @@ from typing import TypeVar
 
 from comfy_api.latest import io
 
+from ..dex_core.files.results import UNFINISHED
+from ..dex_core.physics.arrays import Picture
 from ..dex_core.physics.balance import Balance
 from ..dex_core.physics.density import Density
 from ..dex_core.result import SeparationResult
+from ..dex_core.separation.finishing import Finish, finish
 
 CATEGORY = "dex"
 
@@ -36,6 +39,11 @@ class Separation:
 
     density: Density
     result: SeparationResult
+    finishes: tuple[Finish, Finish] = UNFINISHED
+    """Applied on saving. `result` stays as it was, so that it can still be checked against the scan."""
+
+    def finished_layers(self) -> list[Picture]:
+        return [finish(*pair, self.density.tone) for pair in zip(self.result.layers, self.finishes, strict=True)]
 
 
 AnyInput = TypeVar("AnyInput", bound=io.Input)
@@ -57,6 +65,23 @@ def confidence_input() -> io.Input:
 
 def gains_input() -> io.Input:
     return GainsSocket.Input("gains", tooltip="How strong each exposure was, from Fit Gains or the dual sampler.")
+
+
+def layer_inputs() -> list[io.Input]:
+    tooltip = "A guess at photograph {}, at any size. It covers the photograph inside any border."
+    return [io.Image.Input(f"layer_{layer}", tooltip=tooltip.format(layer)) for layer in "ab"]
+
+
+def layers_input() -> io.Input:
+    return LayersSocket.Input("layers", tooltip="Both layers at scan size, such as Exposure Projection gives.")
+
+
+def layers_outputs() -> list[io.Output]:
+    return [
+        output(io.Image, "layer_a", "The stronger photograph, or the one that your hints call a, at scan size."),
+        output(io.Image, "layer_b", "The other photograph, at scan size."),
+        output(LayersSocket, "layers", "Both, with all that the report needs: for Finish Layers and Save Layers."),
+    ]
 
 
 def output(socket: type, name: str, tooltip: str, is_list: bool = False) -> io.Output:
