@@ -12,7 +12,7 @@ Graph = dict[str, dict[str, Any]]
 
 
 class GraphError(RuntimeError):
-    """ComfyUI refused a graph, or did not finish it."""
+    """ComfyUI refused a graph, or did not finish it. The first line gives the cause."""
 
 
 @dataclass(frozen=True)
@@ -49,12 +49,15 @@ class ComfyClient:
         return dict(history[job])
 
     def run(self, graph: Graph, timeout: float = 600) -> dict[str, Any]:
-        """What each output node showed, by the node's id."""
-        entry = self.wait(self.queue(graph), timeout)
+        return self.outputs(self.queue(graph), timeout)
+
+    def outputs(self, job: str, timeout: float = 600) -> dict[str, Any]:
+        """What each node showed, by the node's id, once the job has succeeded."""
+        entry = self.wait(job, timeout)
         event, details = entry["status"]["messages"][-1]
         if event != "execution_success":
             message = details.get("exception_message", "interrupted")
-            raise GraphError(f"{details['node_type']}: {message}" + "".join(details.get("traceback", [])))
+            raise GraphError(f"{details['node_type']}: {message.strip()}\n" + "".join(details.get("traceback", [])))
         return dict(entry["outputs"])
 
     def download(self, saved: dict[str, str]) -> bytes:
