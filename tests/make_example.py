@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image, ImageOps
 from skimage import data
 
-from dex_core.examples import EXAMPLE_SCAN
+from dex_core.examples import EXAMPLE_SCAN, KNOWN_PHOTO
 from dex_core.files.write import write_picture
 from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
 
@@ -24,5 +24,11 @@ def example_frame():
     return linear_to_srgb(share * first + (1 - share) * second)
 
 
+def known_photo():
+    turned = Image.fromarray(data.coffee()).rotate(1.5, Image.Resampling.BICUBIC)
+    return np.float32(turned.crop((92, 6, 522, 394))) / 255
+
+
 if __name__ == "__main__":
     write_picture(EXAMPLE_SCAN, example_frame(), overwrite=True)
+    write_picture(KNOWN_PHOTO, known_photo(), overwrite=True)
