@@ -1,82 +1,101 @@
-"""From a file's ICC profile to sRGB."""
+"""From a file's ICC profile to sRGB.
+
+Most profiles are three curves and a matrix. Those are applied here, exactly: LittleCMS interpolates in a coarse table,
+which is off by several levels in the dense parts of a negative. Profiles that are tables themselves do go to it.
+"""
 
 import io
+import struct
 from dataclasses import replace
 
 import numpy as np
-from PIL import Image, ImageCms
+from PIL import ImageCms
 
 from ..errors import DexError
-from .optional import require
+from ..physics.arrays import Picture
+from ..physics.colour import linear_to_srgb
 from .scan import ENCODINGS, Encoding, Scan
 from .srgb_profiles import srgb_profile
-from .write import quantise
+from .write import quantise, strips, to_pillow, to_vips
 
 _COLOUR_SPACE = slice(16, 20)
-_PROBE_LEVELS = np.array([0, 6, 20, 60, 128, 200, 255], np.uint8)
+_LEVELS = np.linspace(0, 1, 65536, dtype=np.float32)
+_CURVE_PARAMETERS = (1, 3, 4, 5, 7)
 
 
 def apply_profile(scan: Scan, profile: bytes) -> Scan:
     """The scan in sRGB's primaries. Grey stays grey."""
-    channels = scan.pixels.shape[2]
-    if profile[_COLOUR_SPACE] == b"GRAY" and channels == 3:
+    if profile[_COLOUR_SPACE] == b"GRAY" and scan.pixels.shape[2] == 3:
         return replace(scan, assumed={**scan.assumed, "colour_profile": "ignored: it is grey, and the picture is not"})
     try:
-        name = ImageCms.getProfileDescription(io.BytesIO(profile)).strip()
-        plain = _plain_encoding(profile)
-    except ImageCms.PyCMSError as error:
+        assumed = {**scan.assumed, "colour_profile": ImageCms.getProfileDescription(io.BytesIO(profile)).strip()}
+        tags = _tags(profile)
+        if b"A2B0" in tags:
+            return replace(scan, pixels=_through_tables(scan, profile), encoding="srgb", assumed=assumed)
+        curves, matrix = _curves_and_matrix(tags, scan.pixels.shape[2])
+    except (ImageCms.PyCMSError, struct.error, LookupError) as error:
         raise DexError("its colour profile cannot be used; choose the encoding yourself to ignore it") from error
-    scan = replace(scan, assumed={**scan.assumed, "colour_profile": name})
-    if plain:
-        return replace(scan, encoding=plain)
+    if plain := _plain_encoding(curves, matrix):
+        return replace(scan, encoding=plain, assumed=assumed)
+    pixels = np.empty_like(scan.pixels)
+    for rows in strips(pixels):
+        light = curves[quantise(scan.pixels[rows], np.uint16), np.arange(len(matrix))] @ matrix
+        pixels[rows] = linear_to_srgb(light).clip(0, 1)
+    return replace(scan, pixels=pixels, encoding="srgb", assumed=assumed)
+
+
+def _tags(profile: bytes) -> dict[bytes, bytes]:
+    (count,) = struct.unpack_from(">I", profile, 128)
+    entries = struct.iter_unpack(">4sII", profile[132 : 132 + 12 * count])
+    return {signature: profile[start : start + size] for signature, start, size in entries}
+
+
+def _curves_and_matrix(tags: dict[bytes, bytes], channels: int) -> tuple[np.ndarray, np.ndarray]:
+    """The light of every 16-bit level in each channel, and the matrix from there to linear sRGB."""
     if channels == 1:
-        return replace(scan, pixels=_grey_to_srgb(scan, profile), encoding="srgb")
-    return replace(scan, pixels=_to_srgb(scan.pixels, profile, scan.bit_depth), encoding="srgb")
+        return _curve(tags.get(b"kTRC") or tags[b"gTRC"])[:, None], np.eye(1, dtype=np.float32)
+    curves = np.stack([_curve(tags[name]) for name in (b"rTRC", b"gTRC", b"bTRC")], -1)
+    matrix = _primaries(tags) @ np.linalg.inv(_primaries(_tags(srgb_profile())))
+    return curves, (matrix / matrix.sum(axis=0)).astype(np.float32)  # White stays white.
 
 
-def _plain_encoding(profile: bytes) -> Encoding | None:
-    """The encoding that the profile amounts to, if any. The samples are then kept exactly, at no cost."""
-    if profile[_COLOUR_SPACE] == b"GRAY":
-        probe = np.arange(256, dtype=np.uint8).reshape(1, -1, 1)
+def _primaries(tags: dict[bytes, bytes]) -> np.ndarray:
+    return np.array([struct.unpack_from(">3i", tags[name], 8) for name in (b"rXYZ", b"gXYZ", b"bXYZ")]) / 65536
+
+
+def _curve(tag: bytes) -> np.ndarray:
+    """A curveType or a parametricCurveType (ICC.1, section 10), at `_LEVELS`."""
+    if tag[:4] == b"curv":
+        (count,) = struct.unpack_from(">I", tag, 8)
+        points = np.array(struct.unpack_from(f">{count}H", tag, 12))
+        if count > 1:
+            return np.interp(_LEVELS, np.linspace(0, 1, count), points / 65535).astype(np.float32)
+        return _LEVELS ** (float(points[0]) / 256 if count else 1)
+    (kind,) = struct.unpack_from(">H", tag, 8)
+    given = [value / 65536 for value in struct.unpack_from(f">{_CURVE_PARAMETERS[kind]}i", tag, 12)]
+    gamma, a, b, c, d, e, f = given + [1, 1, 0, 0, 0, 0, 0][len(given) :]
+    power = (a * _LEVELS + b).clip(0, None) ** gamma
+    return power + c if kind < 3 else np.where(d <= _LEVELS, power + e, c * _LEVELS + f)
+
+
+def _plain_encoding(curves: np.ndarray, matrix: np.ndarray) -> Encoding | None:
+    """The encoding that the profile amounts to, if any. The samples are then kept as they are, at no cost."""
+    if np.abs(matrix - np.eye(len(matrix))).max() > 0.002:
+        return None
+    shown = linear_to_srgb(curves)
+    matches = (name for name in ENCODINGS if np.abs(Scan(_LEVELS[:, None], name).to_srgb() - shown).max() < 0.5 / 255)
+    return next(matches, None)
+
+
+def _through_tables(scan: Scan, profile: bytes) -> Picture:
+    channels = 1 if profile[_COLOUR_SPACE] == b"GRAY" else 3
+    pixels = np.broadcast_to(scan.pixels, (*scan.pixels.shape[:2], channels))
+    if scan.bit_depth == 8:
+        profiles = io.BytesIO(profile), io.BytesIO(srgb_profile())
+        converted = ImageCms.profileToProfile(
+            to_pillow(pixels), *profiles, ImageCms.Intent.RELATIVE_COLORIMETRIC, "RGB"
+        )
     else:
-        probe = np.stack(np.meshgrid(*[_PROBE_LEVELS] * 3), -1).reshape(1, -1, 3)
-    shown = _convert_8_bits(probe, profile)
-    errors = {name: np.abs(255 * Scan.from_array(probe, encoding=name).to_srgb() - shown) for name in ENCODINGS}
-    best = min(errors, key=lambda name: errors[name].mean())
-    # Rounding in a profile's primaries shows as a few levels in the darkest channel of a pure colour.
-    return best if errors[best].mean() < 0.5 and errors[best].max() < 5 else None
-
-
-def _grey_to_srgb(scan: Scan, profile: bytes) -> np.ndarray:
-    """Through a table of every level, which costs the same for any size of scan."""
-    kind = np.uint8 if scan.bit_depth == 8 else np.uint16
-    ramp = np.linspace(0, 1, np.iinfo(kind).max + 1, dtype=np.float32).reshape(-1, 256, 1)
-    if profile[_COLOUR_SPACE] != b"GRAY":
-        ramp = ramp.repeat(3, axis=2)
-    return _to_srgb(ramp, profile, scan.bit_depth)[..., 1].ravel()[quantise(scan.pixels, kind)]
-
-
-def _to_srgb(pixels: np.ndarray, profile: bytes, bit_depth: int) -> np.ndarray:
-    if bit_depth == 8:
-        return _convert_8_bits(quantise(pixels, np.uint8), profile) / np.float32(255)
-    return _convert_16_bits(quantise(pixels, np.uint16), profile) / np.float32(65535)
-
-
-def _convert_8_bits(samples: np.ndarray, profile: bytes) -> np.ndarray:
-    grey = samples.shape[2] == 1
-    converted = ImageCms.profileToProfile(
-        Image.fromarray(samples[..., 0] if grey else samples),
-        io.BytesIO(profile),
-        io.BytesIO(srgb_profile()),
-        ImageCms.Intent.RELATIVE_COLORIMETRIC,
-        outputMode="RGB",
-        flags=ImageCms.Flags.NOOPTIMIZE if grey else ImageCms.Flags.NONE,  # The quick table is wrong in linear darks.
-    )
-    return np.asarray(converted)
-
-
-def _convert_16_bits(samples: np.ndarray, profile: bytes) -> np.ndarray:
-    pyvips = require("pyvips", "applying a colour profile in 16 bits")
-    image = pyvips.Image.new_from_array(samples, interpretation="rgb16" if samples.shape[2] == 3 else "grey16").copy()
-    image.set_type(pyvips.GValue.blob_type, "icc-profile-data", profile)
-    return image.icc_transform("srgb", embedded=True, intent="relative", depth=16).numpy()
+        converted = to_vips(pixels, profile).icc_transform("srgb", embedded=True, intent="relative", depth=16).numpy()
+    samples = np.asarray(converted)
+    return Scan.from_array(samples if scan.pixels.shape[2] == 3 else samples[..., 1]).pixels

@@ -62,10 +62,13 @@ def _samples(image: Image.Image) -> np.ndarray:
 
 def _deep_png_samples(path: Path) -> np.ndarray:
     pyvips = require("pyvips", "reading 16-bit colour PNG")
-    return pyvips.Image.pngload_source(pyvips.Source.new_from_memory(path.read_bytes()), access="sequential").numpy()
+    content = path.read_bytes()  # Named, since libvips only borrows it.
+    return pyvips.Image.pngload_source(pyvips.Source.new_from_memory(content), access="sequential").numpy()
 
 
 def _cmyk_to_srgb(image: Image.Image, profile: bytes | None) -> np.ndarray:
     if profile is None:
         return np.asarray(image.convert("RGB"))
-    return np.asarray(ImageCms.profileToProfile(image, io.BytesIO(profile), io.BytesIO(srgb_profile()), outputMode="RGB"))
+    return np.asarray(
+        ImageCms.profileToProfile(image, io.BytesIO(profile), io.BytesIO(srgb_profile()), outputMode="RGB")
+    )

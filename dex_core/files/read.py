@@ -83,7 +83,8 @@ def _decode(path: Path) -> Stored:
 def _fit_float_range(stored: Stored) -> Stored:
     """Floating-point files may run to 255 or 65535 like integers, or hold linear light above white."""
     colours = stored.samples[..., : 3 if stored.samples.shape[2] >= 3 else 1]
-    white = float(np.quantile(colours[::4, ::4], 0.999))  # Not the maximum, which may be one hot pixel.
+    step = 1 + min(colours.shape[:2]) // 512
+    white = float(np.quantile(colours[::step, ::step], 0.9999))  # Not the maximum, which may be one hot pixel.
     if not 1.1 < white < np.inf:
         return stored
     encoding = stored.encoding

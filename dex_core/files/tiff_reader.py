@@ -18,7 +18,7 @@ TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _MOST_PAGES = 16
 _SENSOR_PHOTOMETRICS = (32803, 34892)  # A colour filter array, and DNG's linear raw.
 _ASSOCIATED_ALPHA = 1
-_BLACK_IS_ZERO, _RGB, _CIELAB = 1, 2, 8
+_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB, _CIELAB = 0, 1, 2, 8
 _SEPARATE_PLANES = 2
 _SHORT = 3
 _CLASSIC_VERSION = 42
@@ -80,7 +80,7 @@ def read_tiff(path: Path, header: bytes, pages: list[Page]) -> Stored:
     page = main_page(pages)
     tags = page.tags
     bits = tags.get(Tag.BitsPerSample, (1,))[0]
-    if bits > 8 and bits % 8:
+    if bits not in (1, 2, 4, 8, 16, 32):
         raise DexError(f"TIFF with {bits} bits a sample is not supported; save it with 16")
     if tags.get(Tag.PhotometricInterpretation) == _CIELAB and bits == 8:
         return read_with_pillow(path, header)  # libvips fails on this one layout.
@@ -90,16 +90,21 @@ def read_tiff(path: Path, header: bytes, pages: list[Page]) -> Stored:
     if tags.get(Tag.PlanarConfiguration) == _SEPARATE_PLANES and Tag.TileOffsets in tags:
         return Stored(_tiled_planes(content, tags), "TIFF", orientation, profile, notes=notes)
     _untag_associated_alpha(content, header, page)
-    image = _open(content, **page.address)
+    image = _open(content, tiled=Tag.TileOffsets in tags, **page.address)
     if image.interpretation in ("cmyk", "lab", "labs"):
         return Stored(image.colourspace("rgb16").numpy(), "TIFF", orientation, encoding="srgb", notes=notes)
-    return Stored(np.atleast_3d(image.numpy())[..., :4], "TIFF", orientation, profile, notes=notes)
+    samples = np.atleast_3d(image.numpy())[..., :4]
+    if tags.get(Tag.PhotometricInterpretation) == _WHITE_IS_ZERO and samples.dtype.kind == "f":
+        samples = 1 - samples  # libvips inverts only integers.
+    return Stored(samples, "TIFF", orientation, profile, notes=notes)
 
 
-def _open(content: bytearray, **address: int) -> Any:
+def _open(content: bytearray, tiled: bool, **address: int) -> Any:
+    """The image only borrows `content`, which must outlive it."""
     pyvips = require("pyvips", "reading TIFF")
     source = pyvips.Source.new_from_memory(content)
-    return pyvips.Image.tiffload_source(source, access="sequential", fail_on="error", unlimited=True, **address)
+    fail_on = "warning" if tiled else "error"  # A missing or damaged tile is only a warning, and comes out black.
+    return pyvips.Image.tiffload_source(source, access="sequential", fail_on=fail_on, unlimited=True, **address)
 
 
 def _tiled_planes(content: bytearray, tags: ImageFileDirectory_v2) -> np.ndarray:
@@ -118,7 +123,7 @@ def _tiled_planes(content: bytearray, tags: ImageFileDirectory_v2) -> np.ndarray
             plane[tag] = tags[tag][index * tiles : (index + 1) * tiles]
         described = content + plane.tobytes(len(content))
         described[2:8] = struct.pack(_byte_order(tags.prefix) + "HI", _CLASSIC_VERSION, len(content))
-        planes.append(_open(described).numpy())
+        planes.append(_open(described, tiled=True).numpy())
     return np.stack(planes, -1)
 
 

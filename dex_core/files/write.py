@@ -2,9 +2,9 @@
 
 import struct
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import Image
@@ -45,6 +45,21 @@ def to_pillow(picture: Picture) -> Image.Image:
     return Image.fromarray(samples[..., 0] if samples.shape[2] == 1 else samples)
 
 
+def to_vips(picture: Picture, profile: bytes) -> Any:
+    """16 bits, tagged with `profile`."""
+    pyvips = require("pyvips", "16-bit colour management")
+    interpretation = "rgb16" if picture.shape[2] == 3 else "grey16"
+    image = pyvips.Image.new_from_array(quantise(picture, np.uint16), interpretation=interpretation).copy()
+    image.set_type(pyvips.GValue.blob_type, "icc-profile-data", profile)
+    return image
+
+
+def strips(picture: Picture) -> Iterator[slice]:
+    """Rows in runs that fit the processor's cache, so that steps on a large picture need no copies of it."""
+    rows = max(1, _STRIP_SAMPLES // picture[0].size)
+    return (slice(top, top + rows) for top in range(0, len(picture), rows))
+
+
 def quantise(picture: Picture, kind: type[np.unsignedinteger]) -> np.ndarray:
     scaled = picture.clip(0, 1)
     scaled *= np.iinfo(kind).max
@@ -59,9 +74,9 @@ def _encode_png(file: BinaryIO, picture: Picture) -> None:
     putchunk(file, b"iCCP", b"sRGB\0\0", zlib.compress(srgb_profile(channels)))
     # Grain leaves few repeats to find, so a search for them costs time and saves nothing.
     deflate = zlib.compressobj(strategy=zlib.Z_RLE)
-    rows, pixel_bytes = max(1, _STRIP_SAMPLES // (width * channels)), 2 * channels
-    for top in range(0, height, rows):
-        strip = quantise(picture[top : top + rows], np.uint16).astype(">u2").reshape(-1, width * channels).view("u1")
+    pixel_bytes = 2 * channels
+    for rows in strips(picture):
+        strip = quantise(picture[rows], np.uint16).astype(">u2").reshape(-1, width * channels).view("u1")
         lines = np.insert(strip, 0, _PNG_FILTER_SUB, axis=1)
         lines[:, 1 + pixel_bytes :] -= strip[:, :-pixel_bytes]
         if compressed := deflate.compress(lines.tobytes()):
@@ -71,11 +86,7 @@ def _encode_png(file: BinaryIO, picture: Picture) -> None:
 
 
 def _encode_tiff(file: BinaryIO, picture: Picture) -> None:
-    pyvips = require("pyvips", "writing TIFF")
-    channels = picture.shape[2]
-    samples = quantise(picture, np.uint16)
-    image = pyvips.Image.new_from_array(samples, interpretation="rgb16" if channels == 3 else "grey16").copy()
-    image.set_type(pyvips.GValue.blob_type, "icc-profile-data", srgb_profile(channels))
+    image = to_vips(picture, srgb_profile(picture.shape[2]))
     file.write(image.tiffsave_buffer(compression="deflate", predictor="horizontal", level=1))
 
 
