@@ -7,6 +7,7 @@ import numpy as np
 from ..resizing import Size, resize
 from .arrays import Array, Picture, namespace
 from .balance import Balance
+from .colour import luminance
 from .confidence import VALID, confidence_mask
 from .density import Density
 from .tone import SRGB, ToneCurve
@@ -48,8 +49,12 @@ class Measurement:
         """The same, as the kind of array that `other` is and on its device."""
         return replace(self, total=like(self.total, other), mask=like(self.mask, other))
 
-    def lights(self, layers: Pair) -> Pair:
-        return self.tone.to_light(layers[0]), self.tone.to_light(layers[1])
+    def lights(self, layers: Array) -> Pair:
+        """The light of a pair or a batch of two pictures. Grey film recorded no colour, so it is given none."""
+        light = self.tone.to_light(namespace(layers[0]).stack([layers[0], layers[1]]))
+        if self.total.shape[-1] == 1:
+            light = luminance(light)
+        return light[0], light[1]
 
     def sum_error(self, layers: Pair, balance: Balance) -> float:
         """`masked_sum_error` of two pictures."""

@@ -4,6 +4,7 @@ from .arrays import Array, namespace
 from .balance import Balance
 from .colour import luminance
 from .confidence import SHOULDER, TOE
+from .detail import blur, decoding_doubt
 from .measurement import Measurement, Pair, per_channel
 from .tone import ToneCurve
 
@@ -23,6 +24,7 @@ def projection_step(
     luminance_only: bool = False,
     ceiling: float | None = None,
     toe_limit: float | None = None,
+    doubt: Pair | None = None,
 ) -> Pair:
     """The pair nearest to (h1, h2) with `gains[0] * h1 + gains[1] * h2 == h_total`, and no negative light.
 
@@ -33,11 +35,14 @@ def projection_step(
     luminance_only: constrain luminance alone, and keep each layer's own colour.
     ceiling: a layer passes this only where the other one has reached it too.
     toe_limit: pull TOE pixels down until their sum is at most this.
+    doubt: the squared error to expect in each layer's shown values. The more doubtful layer takes more of the residual.
     """
     h1, h2, mask = h1.clip(0, None), h2.clip(0, None), per_channel(mask, h_total)
     if luminance_only and h1.ndim > 2:
         brightness = luminance(h1), luminance(h2), *as_luminance(h_total, mask)
-        new = projection_step(*brightness, curve, gains, strength=strength, ceiling=ceiling, toe_limit=toe_limit)
+        new = projection_step(
+            *brightness, curve, gains, strength=strength, ceiling=ceiling, toe_limit=toe_limit, doubt=doubt
+        )
         return _carry_chroma(h1, brightness[0], new[0], ceiling), _carry_chroma(h2, brightness[1], new[1], ceiling)
 
     where = namespace(h1).where
@@ -48,7 +53,8 @@ def projection_step(
     residual = where(mask == TOE, 0 if toe_limit is None else (toe_limit - present).clip(None, 0), residual)
     residual = strength * residual
 
-    change1 = residual * (0.5 if curve is None else _share_by_slope(h1, h2, curve, gains))
+    odds = 1.0 if curve is None else (gains[1] * _slope(h2, curve) / (gains[0] * _slope(h1, curve))) ** 2
+    change1 = residual / (1 + (odds if doubt is None else odds * doubt[1] / doubt[0]))
     if ceiling is not None:
         room1, room2 = (gains[0] * ceiling - part1).clip(0, None), (gains[1] * ceiling - part2).clip(0, None)
         overflow = (residual - room1 - room2).clip(0, None) / (gains[0] + gains[1])
@@ -58,10 +64,12 @@ def projection_step(
     return (h1 + change1 / gains[0]).clip(0, None), (h2 + (residual - change1) / gains[1]).clip(0, None)
 
 
-def finishing_projection(lights: Pair, measurement: Measurement, balance: Balance) -> Pair:
+def finishing_projection(lights: Pair, measurement: Measurement, balance: Balance, doubt: Pair | None = None) -> Pair:
     """The last projection, pixel by pixel: every channel, split by slope, and no more light in the toe than it saw."""
-    total, mask, tone = measurement.total, measurement.mask, measurement.tone
-    return projection_step(*lights, total, mask, tone, balance.weights, ceiling=WHITE, toe_limit=measurement.toe_light)
+    measured = measurement.total, measurement.mask, measurement.tone
+    return projection_step(
+        *lights, *measured, balance.weights, ceiling=WHITE, toe_limit=measurement.toe_light, doubt=doubt
+    )
 
 
 def render_pair(lights: Pair, tone: ToneCurve, balance: Balance) -> tuple[Pair, Balance]:
@@ -71,12 +79,19 @@ def render_pair(lights: Pair, tone: ToneCurve, balance: Balance) -> tuple[Pair, 
     return (layer_a, layer_b), Balance(balance.gains, balance.scale / peak)
 
 
-def finish_pair(layers: Pair, measurement: Measurement, balance: Balance) -> tuple[Pair, Balance]:
-    """`finishing_projection` from pictures to pictures, with the balance under which they sum to the scan."""
-    lights = measurement.lights(layers)
-    if measurement.total.shape[-1] == 1:
-        lights = luminance(lights[0]), luminance(lights[1])
-    return render_pair(finishing_projection(lights, measurement, balance), measurement.tone, balance)
+def finish_pair(
+    layers: Pair, measurement: Measurement, balance: Balance, *, from_vae: bool = False
+) -> tuple[Pair, Balance]:
+    """`finishing_projection` from pictures to pictures, with the balance under which they sum to the scan.
+
+    from_vae: the layers' textures are made up. They are softened, and the scan's own go to the busier layer.
+    """
+    doubt = None
+    if from_vae:
+        doubt = decoding_doubt(layers[0]), decoding_doubt(layers[1])
+        layers = blur(layers[0], 1), blur(layers[1], 1)
+    lights = finishing_projection(measurement.lights(layers), measurement, balance, doubt)
+    return render_pair(lights, measurement.tone, balance)
 
 
 def as_luminance(total: Array, mask: Array) -> Pair:
@@ -84,13 +99,8 @@ def as_luminance(total: Array, mask: Array) -> Pair:
     return luminance(total), namespace(mask).amax(mask, -1)[..., None]
 
 
-def _share_by_slope(h1: Array, h2: Array, curve: ToneCurve, gains: tuple[float, float]) -> Array:
-    """Layer 1's share of the residual: each layer's is in proportion to (gain * d light / d display) squared."""
-    odds = (gains[1] * _slope(h2, curve) / (gains[0] * _slope(h1, curve))) ** 2
-    return 1 / (1 + odds)
-
-
 def _slope(light: Array, curve: ToneCurve) -> Array:
+    """d light / d display."""
     step = 0.05 * light + 1e-4
     return step / (curve.to_display(light + step) - curve.to_display(light)).clip(1e-7, None)
 

@@ -10,7 +10,7 @@ from ..errors import DexError
 Mode = Literal["projection", "gradient"]
 Schedule = Literal["full", "ramp"]
 Channels = Literal["each", "luminance"]
-Split = Literal["slope", "equal"]
+Split = Literal["slope", "detail", "equal"]
 Reencode = Literal["difference", "whole"]
 
 CHOICES: dict[str, tuple[str, ...]] = {
@@ -52,6 +52,9 @@ class GuidedSamplingConfig:
     """Steps between fits of the gains. 0 holds the first balance."""
     channels: Channels = "each"
     split: Split = "slope"
+    """"slope" changes the shown values least; "detail" also gives more to the busier layer, where a VAE errs more."""
+    smoothing: int = 0
+    """Passes of blur on each correction. A VAE cannot hold the finest part, and pushing it in again and again harms."""
     reencode: Reencode = "difference"
     """"difference" adds encode(projected) - encode(decoded) to the latent, so that the codec's own error cancels."""
     gradient_step: float = 0.5
@@ -61,7 +64,14 @@ class GuidedSamplingConfig:
         for name, choices in CHOICES.items():
             if getattr(self, name) not in choices:
                 raise DexError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}")
-        for name, least in (("steps", 1), ("repeats", 1), ("stride", 1), ("refit_every", 0), ("seed", 0)):
+        for name, least in (
+            ("steps", 1),
+            ("repeats", 1),
+            ("stride", 1),
+            ("refit_every", 0),
+            ("smoothing", 0),
+            ("seed", 0),
+        ):
             if getattr(self, name) < least:
                 raise DexError(f"{name} must be at least {least}, not {getattr(self, name)}")
         for name in ("fresh_noise", "strength", "dense_tail", "gradient_step"):

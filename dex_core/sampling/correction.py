@@ -7,6 +7,7 @@ from ..errors import DexError
 from ..physics.arrays import Array
 from ..physics.balance import Balance
 from ..physics.colour import luminance
+from ..physics.detail import blur, decoding_doubt
 from ..physics.gains import balance_from_stops, fit_gains
 from ..physics.measurement import Measurement, Pair, like, masked_sum_error
 from ..physics.projection import WHITE, as_luminance, projection_step
@@ -82,10 +83,7 @@ class PairCorrector:
             sizes = [f"{shape[1]}x{shape[0]}" for shape in (pictures.shape[1:3], self.measurement.total.shape)]
             raise DexError(f"the chains decode to {sizes[0]} pixels, but the scan was measured at {sizes[1]}")
         self.measurement = measured = self.measurement.beside(pictures)
-        light = measured.tone.to_light(pictures)
-        if measured.total.shape[-1] == 1:
-            light = luminance(light)  # Grey film recorded no colour, so the chains are given none.
-        before = light[0], light[1]
+        before = measured.lights(pictures)
 
         if self.config.refit_every and step - self._last_fit >= self.config.refit_every:
             self._refit(before, step)
@@ -93,14 +91,18 @@ class PairCorrector:
             *before,
             measured.total,
             measured.mask,
-            measured.tone if self.config.split == "slope" else None,
+            measured.tone if self.config.split != "equal" else None,
             self.balance.weights,
             strength=strength,
             luminance_only=self.config.channels == "luminance",
             ceiling=WHITE,
+            doubt=tuple(decoding_doubt(pictures)) if self.config.split == "detail" else None,
         )
         self._history.append((step, self._sum_error(before), self._sum_error(self.lights)))
-        return measured.tone.to_display(as_batch(self.lights)).clip(0, 1)
+        projected = measured.tone.to_display(as_batch(self.lights)).clip(0, 1)
+        if self.config.smoothing:
+            projected = (pictures + blur(projected - pictures, self.config.smoothing)).clip(0, 1)
+        return projected
 
     def _descend(self, x0: Array, step: int, strength: float) -> Array:
         """Gradient descent on the squared distance to the projected pictures, with Polyak's step for each chain."""

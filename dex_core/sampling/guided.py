@@ -7,7 +7,6 @@ import numpy as np
 
 from ..physics.arrays import Array, Picture
 from ..physics.balance import Balance
-from ..physics.colour import luminance
 from ..physics.gains import balance_from_stops
 from ..physics.measurement import Measurement, like
 from ..physics.projection import render_pair
@@ -86,9 +85,7 @@ def _result(correct: PairCorrector, x0: Array) -> SeparationResult:
     measurement, config = correct.measurement, correct.config
     lights = correct.lights
     if lights is None or config.mode == "gradient":
-        light = measurement.tone.to_light(correct.codec.decode(x0))
-        light = luminance(light) if measurement.total.shape[-1] == 1 else light
-        lights = light[0], light[1]
+        lights = measurement.lights(like(correct.codec.decode(x0), measurement.total))
     layers, balance = render_pair(lights, measurement.tone, correct.balance)
     diagnostics = {"sum_error": measurement.sum_error(layers, balance), "seed": config.seed, **correct.diagnostics()}
     layer_a, layer_b = map(_as_picture, layers)

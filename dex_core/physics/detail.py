@@ -1,0 +1,22 @@
+"""Fine detail, on numpy arrays or tensors. A VAE keeps a picture's shapes but makes up its textures."""
+
+from .arrays import Array, namespace
+
+_DETAIL_FLOOR = 0.003  # In sRGB values: even a smooth area is not decoded exactly.
+
+
+def blur(pictures: Array, passes: int) -> Array:
+    """...xHxWxC, close to a Gaussian of variance `passes / 2`. Edges repeat."""
+    join = namespace(pictures).concatenate
+    for _ in range(passes):
+        for _axis in range(2):
+            padded = join([pictures[..., :1, :, :], pictures, pictures[..., -1:, :, :]], -3)
+            sums = padded[..., 1:, :, :] + padded[..., :-1, :, :]
+            pictures = (0.25 * (sums[..., 1:, :, :] + sums[..., :-1, :, :])).swapaxes(-3, -2)
+    return pictures
+
+
+def decoding_doubt(pictures: Array) -> Array:
+    """...xHxWx1, in proportion to the squared error to expect in decoded pictures: it grows with their local detail."""
+    detail = pictures - blur(pictures, 1)
+    return (blur((detail * detail).mean(-1)[..., None], 4) + _DETAIL_FLOOR**2) ** 0.85

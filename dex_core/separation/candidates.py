@@ -1,0 +1,46 @@
+"""Every way of separating one frame, side by side, for `rank_candidates` to choose from."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from ..physics.density import Density
+from ..result import SeparationResult
+from ..sampling.config import GuidedSamplingConfig
+from .ensemble import align_order
+from .heuristic import split_heuristically
+from .hints import Hints
+
+Progress = Callable[[int, int], None]
+
+
+def generate_candidates(
+    density: Density,
+    *,
+    include_guided: bool = False,
+    include_dip: bool = False,
+    hints: Hints | None = None,
+    stops: float | None = None,
+    seed: int = 0,
+    device: str = "cpu",
+    progress: Progress | None = None,
+    guided_config: GuidedSamplingConfig | None = None,
+    dip_steps: int | None = None,
+) -> list[SeparationResult]:
+    """The heuristic and the one-pass split, and the slow methods if asked for, each at its own working size.
+
+    All are in the order of the one-pass split, which follows the hints. `progress` starts anew for each slow method.
+    """
+    from . import bundled_chains, dip, one_pass  # These import torch.
+
+    first = one_pass.split_once(density, hints or Hints(), stops, device)
+    candidates = [split_heuristically(density, stops), first]
+    if include_guided:
+        config = replace(guided_config or GuidedSamplingConfig(), seed=seed)
+        if stops is not None:
+            config = replace(config, refit_every=0)
+        candidates.append(bundled_chains.refine(density, first, config, device, progress))
+    if include_dip:
+        dip_config = dip.DipConfig(dip_steps or dip.DipConfig.steps, seed)
+        candidates.append(dip.split_with_dip(density, dip_config, stops=stops, device=device, progress=progress))
+    # A balance that the user gave already says which layer is which.
+    return candidates if stops else [align_order(candidate, first) for candidate in candidates]
