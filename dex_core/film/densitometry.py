@@ -1,12 +1,194 @@
-"""From a scan to the total exposure of its frame."""
+"""From a scan to the total exposure of its frame. Everything is estimated on a small copy and applied by lookup."""
 
-from ..files.scan import Scan
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..errors import DexError
+from ..files.scan import Encoding, Scan
+from ..physics.arrays import Picture
+from ..physics.colour import luminance
 from ..physics.density import Density, Window
+from .borders import Frame, find_frame
+from .monochrome import is_monochrome
+from .negative import base_among, fit_negative
 from .options import FilmOptions
+from .polarity import CLUE, margin_odds, negative_odds
+from .profiles import FilmProfile, load_profile
+from .reversal import reversal_tone
+
+_PREVIEW_SIDE = 768
+_SMALLEST_SIDE = 8
+_STRIP_PIXELS = 2**17
+_LEVELS = np.linspace(0, 1, 2**16, dtype=np.float32)
+_FLATTEST = 3 / 255
 
 
 def measure_density(scan: Scan, options: FilmOptions | None = None) -> Density:
     options = options or FilmOptions()
-    positive = scan.to_srgb()
-    assumed = {**scan.assumed, "encoding": scan.encoding or "srgb", "scan_type": "positive", "curve": options.curve}
-    return Density(positive, Window(0, 0, *positive.shape[:2]), tone_known=options.curve != "auto", assumed=assumed)
+    profile = None if options.curve in ("auto", "srgb") else load_profile(options.curve)
+    try:
+        return _measure(_cropped(scan, options.crop), options, profile)
+    except DexError as error:
+        raise DexError(f"{scan.name}: {error}") from None
+
+
+def _measure(scan: Scan, options: FilmOptions, profile: FilmProfile | None) -> Density:
+    preview = replace(scan, pixels=_shrunk(scan.pixels))
+    frame = _find_frame(preview.to_srgb(), options)
+    negative = _is_negative(preview, frame, options, profile)
+    # Scanners write raw negatives untagged and linear, but only where there are more than 8 bits to hold them.
+    encoding: Encoding = scan.encoding or ("linear" if negative and scan.bit_depth > 8 else "srgb")
+    if encoding != (scan.encoding or "srgb"):
+        frame = _find_frame(preview.to_srgb(encoding), options)
+    scan, preview = replace(scan, encoding=encoding), replace(preview, encoding=encoding)
+    picture = _interior(preview.to_srgb(), frame)
+    _refuse_blank(preview.to_srgb()[frame.window.slices])
+    grey = is_monochrome(picture, negative) if options.colour == "auto" else options.colour == "grey"
+    if grey:
+        scan, preview = (replace(each, pixels=luminance(each.pixels)) for each in (scan, preview))
+
+    window = _enlarged(frame.window, preview.pixels, scan.pixels)
+    if negative:
+        density = _read_negative(scan, window, preview, frame, options, profile)
+    else:
+        density = _read_positive(scan, window, options, profile)
+    assumed = {
+        **scan.assumed,
+        "encoding": encoding,
+        "scan_type": "negative" if negative else "positive",
+        "colour": "grey" if scan.pixels.shape[2] == 1 else "colour",
+        "window": [window.left, window.top, window.right, window.bottom],
+        **density.assumed,
+    }
+    return replace(density, assumed=assumed)
+
+
+def _read_positive(scan: Scan, window: Window, options: FilmOptions, profile: FilmProfile | None) -> Density:
+    positive = scan.pixels if scan.encoding == "srgb" else _look_up(scan, Scan.to_srgb)
+    if profile and profile.reversal:
+        return Density(positive, window, reversal_tone(profile.for_channels(1)[0]), assumed={"curve": profile.name})
+    if options.curve == "srgb":
+        return Density(positive, window, assumed={"curve": "srgb"})
+    assumed = {"curve": "auto"}
+    if profile:
+        assumed["curve_ignored"] = f"{profile.name} is a negative film, and this scan has already been inverted"
+    return Density(positive, window, tone_known=False, assumed=assumed)
+
+
+def _read_negative(
+    scan: Scan, window: Window, preview: Scan, frame: Frame, options: FilmOptions, profile: FilmProfile | None
+) -> Density:
+    if profile and profile.reversal:
+        raise DexError(f"{profile.name} gives a positive, so it cannot be the curve of a negative")
+    channels = scan.pixels.shape[2]
+    film = profile or load_profile("generic_bw" if channels == 1 else "generic_colour")
+    picture = _interior(preview.to_linear(), frame)
+
+    def transmittance(colour: Any, encoding: Encoding | None) -> Picture:
+        values = np.asarray(colour, np.float32)
+        return Scan(np.broadcast_to(luminance(values) if channels == 1 else values, channels), encoding).to_linear()
+
+    if options.film_base:
+        base, source = transmittance(options.film_base, scan.encoding), "given"
+        if (np.median(picture, axis=(0, 1)) > 1.1 * base).any():
+            raise DexError("the film base given is darker than most of the picture; read it from unexposed film")
+    else:
+        found = base_among([transmittance(margin, "srgb") for margin in frame.margins], picture)
+        base, source = found, "picture" if found is None else "border"
+    negative = fit_negative(picture, film.for_channels(channels), base, known_film=profile is not None)
+    assumed = {
+        "curve": film.name,
+        "film_base_from": source,
+        "film_base_density": [round(float(value), 3) for value in negative.base],
+        "gamma": [round(float(k * curve.gamma), 3) for k, curve in zip(negative.contrast, negative.curves, strict=True)],
+    }
+    positive = _look_up(scan, lambda levels: negative.positive(levels.to_linear()))
+    return Density(positive, window, negative.tone, toe=max(negative.toe, Density.toe), assumed=assumed)
+
+
+def _is_negative(preview: Scan, frame: Frame, options: FilmOptions, profile: FilmProfile | None) -> bool:
+    if options.scan_type != "auto":
+        return options.scan_type == "negative"
+    if profile and profile.reversal:
+        return False
+    if options.film_base:
+        return True
+    picture = _interior(preview.to_srgb(), frame)
+    odds = negative_odds(picture, maybe_linear=preview.encoding is None and preview.bit_depth > 8)
+    return odds + margin_odds(frame, picture) + CLUE * ((profile is not None) - (options.curve == "srgb")) > 0
+
+
+def _find_frame(shown: Picture, options: FilmOptions) -> Frame:
+    return find_frame(shown) if options.border == "auto" else Frame(Window(0, 0, *shown.shape[:2]), [], False)
+
+
+def _interior(preview: Picture, frame: Frame) -> Picture:
+    """The part to estimate from. A border that was found may have ragged edges or round corners, so stay clear."""
+    picture = preview[frame.window.slices]
+    inset = int(0.03 * min(picture.shape[:2])) if frame.margins else 0
+    return picture[inset : picture.shape[0] - inset, inset : picture.shape[1] - inset]
+
+
+def _refuse_blank(picture: Picture) -> None:
+    if ((picture <= Density.toe) | (picture >= Density.shoulder)).mean() > 0.999:
+        raise DexError("the frame is blank or wholly clipped to black or white, so there is nothing to separate")
+    if np.ptp(_shrunk(picture, 48), axis=(0, 1)).max() < _FLATTEST:
+        raise DexError("the frame is blank, so there is nothing to separate")
+
+
+def _cropped(scan: Scan, crop: tuple[float, ...] | None) -> Scan:
+    height, width = scan.pixels.shape[:2]
+    if crop:
+        unit = (width, height) * 2 if max(crop) <= 1 else (1, 1, 1, 1)
+        left, top, right, bottom = (round(value * size) for value, size in zip(crop, unit, strict=True))
+        if right > width or bottom > height:
+            raise DexError(f"the crop reaches to {right}, {bottom}, but the scan is only {width}x{height}")
+        assumed = {**scan.assumed, "crop": [left, top, right, bottom]}
+        scan = replace(scan, pixels=scan.pixels[top:bottom, left:right].copy(), assumed=assumed)
+        height, width = scan.pixels.shape[:2]
+    if min(height, width) < _SMALLEST_SIDE:
+        raise DexError(f"a frame of {width}x{height} is too small; each side needs {_SMALLEST_SIDE} pixels")
+    return scan
+
+
+def _shrunk(pixels: Picture, side: int = _PREVIEW_SIDE) -> Picture:
+    """Each pixel is the mean of a few samples from its block, so the cost does not grow with the scan."""
+    step = min(round(max(pixels.shape[:2]) / side), min(pixels.shape[:2]))
+    if step <= 1:
+        return pixels
+    height, width = (size // step * step for size in pixels.shape[:2])
+    offsets = np.linspace(0, step - 1, min(step, 3 if side == _PREVIEW_SIDE else 16)).round().astype(int)
+    total = np.zeros((height // step, width // step, pixels.shape[2]), np.float32)
+    for row in offsets:
+        for column in offsets:
+            total += pixels[row:height:step, column:width:step]
+    return total / len(offsets) ** 2
+
+
+def _enlarged(window: Window, preview: Picture, pixels: Picture) -> Window:
+    """`window` at scan size. An edge that was found moves one preview pixel inwards, since it lies within one."""
+    step = min(pixels.shape[0] // preview.shape[0], pixels.shape[1] // preview.shape[1])
+    slack = step > 1
+    top, left = ((start + slack) * step if start else 0 for start in window[:2])
+    bottom, right = (
+        full if end == small else (end - slack) * step
+        for end, small, full in zip(window[2:], preview.shape, pixels.shape, strict=False)
+    )
+    return Window(top, left, bottom, right)
+
+
+def _look_up(scan: Scan, convert: Callable[[Scan], Picture]) -> Picture:
+    """What `convert`, which treats each value on its own, would make of `scan`: from a 16-bit table, in strips."""
+    height, width, channels = scan.pixels.shape
+    table = convert(replace(scan, pixels=np.repeat(_LEVELS[:, None, None], channels, axis=2)))[:, 0]
+    table = np.ascontiguousarray(table.T.clip(0, 1), np.float32)
+    starts = np.tile(np.arange(channels, dtype=np.int32) * len(_LEVELS), (width, 1))
+    result = np.empty(scan.pixels.shape, np.float32)
+    rows = max(1, _STRIP_PIXELS // width)
+    for top in range(0, height, rows):
+        index = (scan.pixels[top : top + rows] * (len(_LEVELS) - 1) + 0.5).astype(np.int32)
+        table.take(index + starts, out=result[top : top + rows], mode="clip")
+    return result

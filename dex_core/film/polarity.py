@@ -1,0 +1,75 @@
+"""Telling a negative from a positive by the picture alone.
+
+A negative never reaches black, a colour negative has its mask, and in a photograph the light and the dark parts
+differ in shape and in colour. No one sign is safe, so a tiny network, from training/fit_scan_type.py, weighs them.
+"""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..physics.arrays import Picture
+from ..resizing import resize
+from .borders import Frame
+
+WEIGHTS_FILE = Path(__file__).with_name("polarity.json")
+CLUE = 4.0
+"""The log odds that one good sign from outside the picture is worth."""
+_SIDE = 96
+
+
+def negative_odds(picture: Picture, maybe_linear: bool) -> float:
+    """The log odds that `picture` is a negative. It is in sRGB or, if `maybe_linear`, as an untagged file holds it."""
+    weights = _weights()
+    hidden = np.tanh(weights["hidden"] @ describe(picture, maybe_linear) + weights["hidden_bias"])
+    return float(weights["output"] @ hidden + weights["output_bias"][int(maybe_linear)])
+
+
+def margin_odds(frame: Frame, picture: Picture) -> float:
+    """What the margins add to those odds. Unexposed film is the lightest part of a negative, but so is a print's edge."""
+    lightest = np.percentile(picture.mean(axis=2), 98)
+    light = [margin for margin in frame.margins if margin.mean() > lightest - 0.02]
+    if frame.sprockets:
+        return 3 * CLUE if np.mean(frame.margins) > np.median(picture) else -3 * CLUE
+    if any(margin[0] - margin[-1] > 0.25 for margin in light):  # The orange mask.
+        return 2 * CLUE
+    in_holder = any(margin.mean() < 0.1 for margin in frame.margins)
+    return CLUE if light and in_holder else 0.0
+
+
+def describe(picture: Picture, maybe_linear: bool) -> NDArray[np.float32]:
+    """The signs that the network weighs. None changes when the picture is turned."""
+    small = resize(picture, (_SIDE, _SIDE))
+    logs = np.log(np.broadcast_to(small, (_SIDE, _SIDE, 3)) + 0.01)
+    grey, log_grey = small.mean(axis=2), logs.mean(axis=2)
+    warmth, green = logs[..., 0] - logs[..., 2], logs[..., 1] - log_grey
+    signs = [float(maybe_linear), float(picture.shape[2] == 1)]
+    signs += [*np.percentile(log_grey, [0, 1, 10, 50, 90, 99, 100]), *np.percentile(grey, [50, 99, 100])]
+    signs += [*np.percentile(logs, [0.2, 99.8], axis=(0, 1)).ravel()]
+    for chroma in (warmth, green):
+        signs += [*np.percentile(chroma, [1, 20, 50, 80, 99]), _correlation(chroma, log_grey)]
+        signs.append(_correlation(np.abs(chroma - np.median(chroma)), log_grey))
+    signs.append(_correlation(warmth, green))
+    for plane in (grey, log_grey):
+        for _ in range(3):
+            middle = plane[1:-1, 1:-1]
+            around = (plane[:-2, 1:-1] + plane[2:, 1:-1] + plane[1:-1, :-2] + plane[1:-1, 2:]) / 4
+            detail = middle - around
+            size = np.abs(detail)
+            signs += [np.sign(detail).mean(), (detail * size).sum() / (np.square(detail).sum() + 1e-9)]
+            signs += [_correlation(np.sqrt(size), around), np.log(size.mean() + 1e-4)]
+            plane = (plane[::2, ::2] + plane[1::2, ::2] + plane[::2, 1::2] + plane[1::2, 1::2]) / 4
+    return np.array(signs, np.float32)
+
+
+def _correlation(first: Picture, second: Picture) -> float:
+    first, second = first - first.mean(), second - second.mean()
+    return float((first * second).mean() / (first.std() * second.std() + 1e-4))
+
+
+@cache
+def _weights() -> dict[str, NDArray[np.float64]]:
+    return {name: np.array(values) for name, values in json.loads(WEIGHTS_FILE.read_bytes()).items()}

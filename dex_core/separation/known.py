@@ -1,0 +1,172 @@
+"""Separating with a clean copy of one of the two photos: align it, and take it away."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from ..errors import DexError
+from ..physics.arrays import Picture
+from ..physics.balance import Balance
+from ..physics.colour import linear_to_srgb, luminance, srgb_to_linear
+from ..physics.density import Density
+from ..physics.measurement import Measurement
+from ..resizing import resize, size_with_area
+from ..result import SeparationResult
+from .known_fit import CLIPPED, KnownFit, fit_known
+from .placement import Placement, search, texture
+
+_SMALLEST_SIDE = 32
+_LEAST_MATCH = 0.1
+_FAINTEST = 2**-6  # Of the stronger exposure. A rest that is fainter is not brightened further: it is only noise.
+_ERROR_WHERE_COVERED, _ERROR_ELSEWHERE = 0.01, 0.15
+
+
+def tone_from_known(density: Density, known: Picture) -> Density:
+    """Measure a lab's tone curve: only the right one lets the known photo be taken away cleanly."""
+    if density.tone_known:
+        return density
+    tone = _fit(density, _with_channels(known, density)).scan_tone
+    return replace(density, tone=tone, tone_known=True, assumed={**density.assumed, "tone_from": "known photo"})
+
+
+def separate_known(density: Density, known: Picture) -> SeparationResult:
+    """Layer a is the photo that `known` shows. Both layers are the size of `density.picture`, and sum to it."""
+    known = _with_channels(known, density)
+    fit = _fit(replace(density, tone_known=True), known)
+    size = density.picture.shape[:2]
+    enlargement = fit.placement.copy_size_for(size)[0] / len(known)
+    if enlargement < 0.8:
+        known = resize(known, fit.placement.copy_size_for(size))
+    covered = fit.placement.covers(size)
+    layer_a, layer_b = np.empty_like(density.picture), np.empty_like(density.picture)
+    for channel in range(known.shape[2]):
+        total = density.tone.to_light(density.picture[..., channel])
+        layer_b[..., channel] = _other_light(total, known[..., channel], channel, fit, covered, enlargement)
+        layer_a[..., channel] = total - layer_b[..., channel]
+
+    peak_a, peak_b = float(layer_a.max()), float(layer_b.max())
+    weights = max(peak_a, _FAINTEST * peak_b), max(peak_b, _FAINTEST * peak_a)
+    for layer, weight in zip((layer_a, layer_b), weights, strict=True):
+        for channel in range(layer.shape[2]):
+            layer[..., channel] = density.tone.to_display(layer[..., channel] / weight).clip(0, 1)
+    balance = Balance.from_weights(*weights)
+
+    few = np.s_[:: max(1, size[0] // 256), :: max(1, size[1] // 256)]
+    diagnostics = {
+        "sum_error": Measurement.of_picture(density, density.picture[few]).sum_error((layer_a[few], layer_b[few]), balance),
+        "known_covers": round(float(covered.mean()), 3),
+        "known_turned_degrees": round(float(np.degrees(np.arctan2(*fit.placement.matrix[::-1, 0]))), 2),
+    }
+    guessed = np.where(covered[few], _ERROR_WHERE_COVERED, _ERROR_ELSEWHERE).astype(np.float32)[..., None]
+    return SeparationResult(layer_a, layer_b, balance, "known", "known", diagnostics, guessed)
+
+
+def _with_channels(known: Picture, density: Density) -> Picture:
+    if min(*known.shape[:2], *density.picture.shape[:2]) < _SMALLEST_SIDE:
+        raise DexError(f"the known photo and the scan each need {_SMALLEST_SIDE} pixels a side to be aligned")
+    if known.shape[2] > density.picture.shape[2]:
+        return linear_to_srgb(luminance(srgb_to_linear(known)))
+    return np.broadcast_to(known, (*known.shape[:2], density.picture.shape[2]))
+
+
+def _fit(density: Density, known: Picture) -> KnownFit:
+    fit = fit_known(density, known, search(density.picture, known))
+    if not _match(density.picture, known, fit.placement) >= _LEAST_MATCH:
+        raise DexError(
+            "the known photo does not match either exposure in the scan; it must be the same shot, "
+            "not mirrored, within about 20% in framing and 10 degrees of a quarter turn"
+        )
+    return fit
+
+
+def _match(scan: Picture, known: Picture, placement: Placement) -> float:
+    """The correlation of their detail: 1 for the same picture, and near 0 for two that are unrelated."""
+    size = size_with_area(scan.shape[:2], 192 * 192, 1)
+    warped = placement.warp(resize(known, placement.copy_size_for(size)).mean(axis=2), size)
+    own, seen = texture(warped) * placement.covers(size), texture(resize(scan, size).mean(axis=2))
+    return float((own * seen).sum() / (np.linalg.norm(own) * np.linalg.norm(seen) + 1e-9))
+
+
+def _other_light(
+    total: Picture, copy: Picture, channel: int, fit: KnownFit, covered: NDArray[np.bool_], enlargement: float
+) -> Picture:
+    """One channel of the light that is not the known photo's."""
+    warped = fit.placement.warp(copy, total.shape)
+    own = fit.light(warped, channel)
+    rest = _without_outlines(total - own, own, covered, max(1.0, 0.8 * enlargement))
+    rest = _under_highlights(rest, (warped > CLIPPED) & covered, covered)
+    if not covered.all():
+        rest = np.where(covered, rest, _beyond_copy(total, rest, covered))
+    return rest.clip(0, total)
+
+
+def _without_outlines(rest: Picture, own: Picture, covered: NDArray[np.bool_], radius: float) -> Picture:
+    """A resampled copy never has quite the scan's finest detail, which leaves its outlines in the rest."""
+
+    def fine(plane: Picture) -> Picture:
+        return plane - ndimage.gaussian_filter(plane, radius)
+
+    def nearby(plane: Picture) -> Picture:
+        return ndimage.uniform_filter(plane, 2 * round(2 * radius) + 1).clip(0, None) + 1e-10
+
+    # The part that is a plain loss of sharpness can be put back.
+    own_detail = fine(own)
+    finest = fine(own_detail)
+    weight = covered / (nearby(fine(rest) ** 2) + 1e-6)
+    bands = np.stack([own_detail.ravel()[::3], finest.ravel()[::3]])
+    weighted = bands * weight.ravel()[::3]
+    amounts = np.linalg.lstsq(weighted @ bands.T, weighted @ fine(rest).ravel()[::3], rcond=None)[0]
+    rest = rest - float(amounts[0]) * own_detail - float(amounts[1]) * finest
+
+    # The part that cannot is noise, as strong as the known photo is busy: a Wiener filter takes it out.
+    detail = fine(rest)
+    energy, own_energy = nearby(detail**2), nearby(finest**2)
+    busy = covered & (own_energy >= np.percentile(own_energy[covered], 80))
+    leak = float(np.percentile(energy[busy] / own_energy[busy], 25))
+    return rest - detail * (leak * own_energy / energy).clip(0, 1)
+
+
+def _under_highlights(rest: Picture, clipped: NDArray[np.bool_], covered: NDArray[np.bool_]) -> Picture:
+    """Where a brighter copy has burnt out, the film saw more of the known photo than the copy shows."""
+    if not clipped.any() or not (covered & ~clipped).any():
+        return rest
+    excess = rest - _filled(rest, covered & ~clipped)
+    rim = clipped & ~ndimage.minimum_filter(clipped, 5)
+    # If the photo itself was white there, the rest runs on smoothly across the rim and nothing is taken.
+    low, high = np.percentile(excess[rim], [25, 75])
+    if low + high < 0.5 * (high - low):
+        return rest
+    return rest - clipped * excess.clip(0, np.percentile(excess[clipped], 90).clip(0))
+
+
+def _beyond_copy(total: Picture, rest: Picture, covered: NDArray[np.bool_]) -> Picture:
+    """Where the copy does not reach, carry both photos on, and share what they fail to explain."""
+    inside = ndimage.minimum_filter(covered, 3)
+    other, own = _filled(rest, inside).clip(0, None), _filled(total - rest, inside).clip(0, None)
+    rim = ndimage.maximum_filter(covered, 7) & ~ndimage.maximum_filter(covered, 3)
+    if rim.any() and np.abs(total - other)[rim].mean() < np.abs(total - other - own)[rim].mean():
+        return total  # The known photo's frame ended here too.
+    other_doubt, own_doubt = (_doubt(light, inside) for light in (rest, total - rest))
+    return other + (total - other - own) * other_doubt / (other_doubt + own_doubt)
+
+
+def _doubt(light: Picture, known: NDArray[np.bool_]) -> Picture:
+    """How far a photo is likely to stray from its smooth continuation, as a variance."""
+    strays = np.square(light - ndimage.uniform_filter(light, 3 + min(light.shape) // 32))
+    return _filled(ndimage.uniform_filter(strays, 3), known).clip(0, None) + 1e-6
+
+
+def _filled(plane: Picture, known: NDArray[np.bool_]) -> Picture:
+    """`plane`, with smooth guesses where it is not `known`."""
+
+    def fill(weighted: Picture, weight: Picture) -> Picture:
+        if weight.size == 1:
+            return weighted / weight.clip(1e-12, None)
+        half = (len(weight) + 1) // 2, (weight.shape[1] + 1) // 2
+        coarse = resize(fill(resize(weighted, half), resize(weight, half)), weight.shape[:2])
+        trust = (4 * weight).clip(0, 1)
+        return trust * weighted / weight.clip(1e-12, None) + (1 - trust) * coarse
+
+    return fill((plane * known)[..., None], known[..., None].astype(np.float32))[..., 0]
