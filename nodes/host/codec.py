@@ -21,6 +21,7 @@ class VaeCodec:
         self._vae, self._device = vae, model.load_device
         self.stride = int(vae.spacial_compression_encode())
         """Pixels for each latent cell."""
+        self.is_pixels = self.stride == 1
 
     def encode(self, pictures: torch.Tensor) -> torch.Tensor:
         # One at a time, because a video VAE reads a batch as the frames of one clip.

@@ -141,5 +141,7 @@ class _PairGuider(comfy.samplers.CFGGuider):
         first, second = self._chain_conds
         twins = {id(first[side]): second[side] for side in _SIDES}
         by_row = (conds, [twins.get(id(cond), cond) for cond in conds])
-        results = [calculate(model, own, x[rows], sigma[rows], options) for own, rows in zip(by_row, _ROWS, strict=True)]
+        results = [
+            calculate(model, own, x[rows], sigma[rows], options) for own, rows in zip(by_row, _ROWS, strict=True)
+        ]
         return [torch.cat(pair) for pair in zip(*results, strict=True)]

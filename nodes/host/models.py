@@ -45,7 +45,7 @@ def native_area(model: Any) -> int:
     if isinstance(config, comfy.supported_models.SD15 | comfy.supported_models.SD20):
         is_sd2_768 = isinstance(config, comfy.supported_models.SD20) and model.model.model_type.name == "V_PREDICTION"
         return 768**2 if is_sd2_768 else 512**2
-    return getattr(config, _BUNDLED_AREA, 1024**2)
+    return int(vars(config).get(_BUNDLED_AREA, 1024**2))  # A config answers None to any getattr.
 
 
 class _PlainSampling(comfy.model_sampling.ModelSamplingContinuousEDM, comfy.model_sampling.IMG_TO_IMG):

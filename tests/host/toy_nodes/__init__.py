@@ -1,19 +1,25 @@
 """A node pack for the tests alone: small random-weight models of each kind that ComfyUI runs."""
 
+import copy
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import comfy.cldm.cldm
 import comfy.controlnet
+import comfy.ldm.flux.model
 import comfy.ldm.wan.vae
+import comfy.model_management
 import comfy.sd
 import folder_paths
-import safetensors.torch
 import torch
 import torch.nn.functional as F
 
 sys.path.append(str(Path(__file__).resolve().parents[3]))
 from benchmarks import random_models as random
+from dex_core.physics.balance import Balance
+from dex_core.physics.confidence import confidence_mask
+from dex_core.physics.density import Density, Window
 
 WIDTH = 32
 UNET = random.SHALLOW_UNET | {"model_channels": WIDTH, "context_dim": WIDTH}
@@ -26,7 +32,7 @@ if "txt_ids_dims" in comfy.ldm.flux.model.FluxParams.__annotations__:
     FLUX["txt_ids_dims"] = []
 FAMILIES = {
     "SD15": UNET,
-    "SDXL": UNET | {"num_classes": "sequential", "adm_in_channels": WIDTH + 6 * 256, "num_head_channels": 8},
+    "SDXL": UNET | {"num_classes": "sequential", "adm_in_channels": WIDTH + 6 * 256, "model_channels": 64},
     "Flux": FLUX,
     "WAN21_T2V": {"dim": 48, "ffn_dim": 48, "text_dim": WIDTH, "num_heads": 2, "num_layers": 1},
 }
@@ -68,6 +74,14 @@ class BlockCodec(torch.nn.Module):
         return pixels[:, :, None] if self.video else pixels
 
 
+@node("DEX_DENSITY", "DEX_CONFIDENCE", "DEX_GAINS", "IMAGE", "IMAGE", path="STRING", fixed="BOOLEAN")
+def ToyFrame(path, fixed):
+    """A scan and two start images, exactly as the test saved them."""
+    saved = torch.load(path)
+    density = Density(saved["scan"].numpy(), Window(0, 0, *saved["scan"].shape[:2]))
+    return density, confidence_mask(density), SimpleNamespace(balance=Balance(), fixed=fixed), *saved["starts"].split(1)
+
+
 @node("MODEL", family=list(FAMILIES))
 def ToyModel(family):
     return (random.random_model(family, FAMILIES[family]),)
@@ -95,6 +109,12 @@ def ToyPrompt(seeds, tokens):
     return ([[rows, {"pooled_output": rows[:, 0]}]],)
 
 
+@node("LATENT", a="LATENT", b="LATENT")
+def ToyBatch(a, b):
+    """The stock LatentBatch would give both rows the same noise."""
+    return ({"samples": torch.cat([a["samples"], b["samples"]])},)
+
+
 @node("CONTROL_NET")
 def ToyControlNet():
     shape = {key: value for key, value in UNET.items() if key != "out_channels"}
@@ -110,6 +130,28 @@ def ToyLora(model):
     return (comfy.sd.load_lora_for_models(model, None, lora, 0.2, 0)[0],)
 
 
+@node("MODEL", model="MODEL")
+def ToyCalm(model):
+    """Keeps x0 between black and white, as a trained model would."""
+    scale = model.get_model_object("latent_format")
+    calm = model.clone()
+    calm.set_model_sampler_post_cfg_function(lambda step: scale.process_in(scale.process_out(step["denoised"]).tanh()))
+    return (calm,)
+
+
+@node("VAE", vae="VAE")
+def ToyCrowdedDevice(vae):
+    """Each decode pushes every other model out, as on a GPU that cannot hold both."""
+    crowded = copy.copy(vae)
+
+    def decode(latent):
+        comfy.model_management.unload_all_models()
+        return vae.decode(latent)
+
+    crowded.decode = decode
+    return (crowded,)
+
+
 @node(name="STRING")
 def ToySaveCheckpoint(name):
     random.save_random_checkpoint(Path(folder_paths.get_folder_paths("checkpoints")[0]) / name)
@@ -117,11 +159,14 @@ def ToySaveCheckpoint(name):
 
 
 @node(value="*", path="STRING")
-def ToySaveTensor(value, path):
-    """A LATENT or an IMAGE, exactly."""
-    tensor = value["samples"] if isinstance(value, dict) else value
-    safetensors.torch.save_file({"value": tensor.contiguous()}, path)
+def ToySave(value, path):
+    """A LATENT, an IMAGE or a split, exactly."""
+    if hasattr(value, "result"):
+        result = value.result
+        guessed = None if result.guessed is None else torch.tensor(result.guessed)
+        value = {"stops": result.balance.stops, "guessed": guessed, "method": result.method, **result.diagnostics}
+    torch.save(value["samples"] if isinstance(value, dict) and "samples" in value else value, path)
     return ()
 
 
-NODE_CLASS_MAPPINGS["ToySaveTensor"].VALIDATE_INPUTS = staticmethod(lambda input_types: True)
+NODE_CLASS_MAPPINGS["ToySave"].VALIDATE_INPUTS = staticmethod(lambda input_types: True)

@@ -1,0 +1,57 @@
+"""DexBundledPrior: the pack's own diffusion model, on the sockets that a checkpoint would fill."""
+
+import math
+from functools import cache
+from typing import Any
+
+import torch
+from comfy_api.latest import io
+
+from ..dex_core.networks import build
+from ..dex_core.networks.prior import SIGMA_MAX
+from ..dex_core.sampling.config import GuidedSamplingConfig
+from ..dex_core.separation.bundled_chains import conditions
+from . import host
+from .sockets import CATEGORY, Separation, SplitSocket, output
+
+
+def _schedule_like(config: GuidedSamplingConfig) -> host.Schedule:
+    """KSampler's widgets for the noise levels of `dex separate`. Denoise keeps the tail of a longer schedule."""
+    stretch = math.log(SIGMA_MAX / config.end_sigma) / math.log(config.start_sigma / config.end_sigma)
+    whole_schedule = round(1 + (config.steps - 1) * stretch)
+    denoise = math.floor(100 * config.steps / whole_schedule) / 100
+    return host.Schedule(config.steps, 1.0, "euler_ancestral", "exponential", denoise)
+
+
+_TUNED = GuidedSamplingConfig()
+DEFAULT_SCHEDULE = _schedule_like(_TUNED)
+
+
+@cache
+def _model_and_vae() -> tuple[Any, Any]:
+    return host.as_model(build("prior"), _TUNED.end_sigma, SIGMA_MAX, 256**2), host.pixel_vae()
+
+
+class DexBundledPrior(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            node_id="DexBundledPrior",
+            display_name="Bundled Prior (dex)",
+            category=CATEGORY,
+            description="The small diffusion model that comes with dex. It needs no download, no prompt and no GPU.",
+            inputs=[SplitSocket.Input("split", tooltip="The first split. It and the scan are this model's prompt.")],
+            outputs=[
+                output(io.Model, "model", "For the dual sampler, at cfg 1."),
+                output(io.Vae, "vae", "Passes pixels through unchanged: this model has no latent space."),
+                output(io.Conditioning, "positive_a", "The scan and the split, as chain a sees them."),
+                output(io.Conditioning, "positive_b", "The scan and the split, as chain b sees them."),
+            ],
+        )
+
+    @classmethod
+    def execute(cls, split: Separation) -> io.NodeOutput:
+        pictures = (
+            torch.from_numpy(picture).movedim(-1, 0)[None] for picture in conditions(split.density, split.result)
+        )
+        return io.NodeOutput(*_model_and_vae(), *map(host.as_conditioning, pictures))
