@@ -42,7 +42,7 @@ def read_scan(path: Path | str, encoding: Encoding | None = None) -> Scan:
         return scan
 
 
-def read_mask(path: Path | str, scan_size: Size) -> NDArray[np.float32]:
+def read_mask(path: Path | str, scan_size: Size | None = None) -> NDArray[np.float32]:
     """HxW, 1 where painted: where the file is bright in any channel and not transparent."""
     with _blamed_on(path):
         samples = _decode(Path(path)).upright()
@@ -52,16 +52,21 @@ def read_mask(path: Path | str, scan_size: Size) -> NDArray[np.float32]:
             mask *= opacity
             if not mask.any() and opacity.min() < opacity.max():
                 raise DexError("this mask's marks are black or transparent; paint them in white")
-    check_mask(mask, scan_size, str(path))
+    if scan_size:
+        check_mask(mask, scan_size, str(path))
     return mask
 
 
 def check_mask(mask: np.ndarray, scan_size: Size, name: str) -> None:
-    """A mask may have any size, but must have the scan's shape, to within 2% and a pixel of rounding."""
-    (height, width), (scan_height, scan_width) = mask.shape[:2], scan_size
-    mismatch = abs(width * scan_height / (height * scan_width) - 1)
-    if mismatch > _ASPECT_TOLERANCE + 0.5 / height + 0.5 / width:
+    if not fits(mask, scan_size):
+        (height, width), (scan_height, scan_width) = mask.shape[:2], scan_size
         raise DexError(f"{name}: the mask is {width}x{height}, not the shape of the scan ({scan_width}x{scan_height})")
+
+
+def fits(mask: np.ndarray, scan_size: Size) -> bool:
+    """A mask may have any size, but must have the scan's shape, to within 2% and a pixel of rounding."""
+    height, width = mask.shape[:2]
+    return abs(width * scan_size[0] / (height * scan_size[1]) - 1) <= _ASPECT_TOLERANCE + 0.5 / height + 0.5 / width
 
 
 def _decode(path: Path) -> Stored:

@@ -26,7 +26,6 @@ def build_report(density: Density, result: SeparationResult, seed: int | None = 
         "height": height,
         "assumed": {
             **density.assumed,
-            "window": density.window._asdict(),
             "tone": {"contrast": float(density.tone.contrast), "shoulder": float(density.tone.shoulder)},
         },
         "diagnostics": {name: value for name, value in found.items() if name not in _HEADLINES},
