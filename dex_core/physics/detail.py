@@ -20,3 +20,13 @@ def decoding_doubt(pictures: Array) -> Array:
     """...xHxWx1, in proportion to the squared error to expect in decoded pictures: it grows with their local detail."""
     detail = pictures - blur(pictures, 1)
     return (blur((detail * detail).mean(-1)[..., None], 4) + _DETAIL_FLOOR**2) ** 0.85
+
+
+def beyond_decoding_error(change: Array, doubt: Array, tolerance: float) -> Array:
+    """The part of a change to a pair, 2xHxWxC, that a VAE's own error does not explain: coarse, and large.
+
+    A VAE cannot hold the rest. Pushed into the latents step after step, it only makes up new textures.
+    """
+    coarse = blur(change, 2)
+    size = (blur((coarse * coarse).mean(-1)[..., None], 4) / doubt).sum(0)
+    return coarse * (1 - tolerance / (size + 1e-12)).clip(0, None)

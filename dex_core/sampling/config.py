@@ -53,8 +53,8 @@ class GuidedSamplingConfig:
     channels: Channels = "each"
     split: Split = "slope"
     """"slope" changes the shown values least; "detail" also gives more to the busier layer, where a VAE errs more."""
-    smoothing: int = 0
-    """Passes of blur on each correction. A VAE cannot hold the finest part, and pushing it in again and again harms."""
+    tolerance: float = 0.0
+    """Above 0, a residual within this many times a VAE's usual squared error is left for the finishing projection."""
     reencode: Reencode = "difference"
     """"difference" adds encode(projected) - encode(decoded) to the latent, so that the codec's own error cancels."""
     gradient_step: float = 0.5
@@ -69,7 +69,7 @@ class GuidedSamplingConfig:
             ("repeats", 1),
             ("stride", 1),
             ("refit_every", 0),
-            ("smoothing", 0),
+            ("tolerance", 0),
             ("seed", 0),
         ):
             if getattr(self, name) < least:
@@ -94,7 +94,7 @@ class GuidedSamplingConfig:
 PRESETS = {
     "default": GuidedSamplingConfig(),
     # For a latent model, where each correction costs a trip through the VAE.
-    "checkpoint": GuidedSamplingConfig(steps=20, stride=3),
+    "checkpoint": GuidedSamplingConfig(steps=20, stride=4, split="detail", tolerance=1.0),
     # The original design.
     "wp9": GuidedSamplingConfig(
         steps=30,

@@ -115,7 +115,7 @@ def split_with_dip(
 
 
 def exclusion_loss(layers: Tensor, scales: int = 3) -> Tensor:
-    """How much the edges of two pictures, 2xHxWxC, coincide (after Zhang et al. 2018). Dimming one does not lower it."""
+    """How much the edges of two pictures, 2xHxWxC, coincide, however dim either is (after Zhang et al. 2018)."""
     planes = layers.movedim(-1, 1)
     overlaps = []
     for _ in range(scales):
