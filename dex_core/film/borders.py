@@ -188,7 +188,10 @@ def _sprocket_pitch(ripple: NDArray[np.float64], width: int) -> float:
 def _choose(near: list[_Edge], far: list[_Edge], length: int) -> Edges:
     twins = [pair for pair in product(near, far) if _are_twins(*pair, length)]
     if twins:
-        first, second = max(twins, key=lambda pair: pair[0].depth + pair[1].depth)
+        # Any line near sprocket holes has them just outside, so there the clearest pair comes before the innermost.
+        first, second = max(
+            twins, key=lambda pair: sum(length * (edge.pitch > 0 and edge.step > 0.8) + edge.depth for edge in pair)
+        )
         return _past_rebate(first, near, length), _past_rebate(second, far, length)
     alone = [next((edge for edge in side if _stands_alone(edge, length)), None) for side in (near, far)]
     return _past_rebate(alone[0], near, length), _past_rebate(alone[1], far, length)

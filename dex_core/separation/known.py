@@ -18,7 +18,7 @@ from .known_fit import CLIPPED, KnownFit, fit_known
 from .placement import Placement, search, texture
 
 _SMALLEST_SIDE = 32
-_LEAST_MATCH = 0.1
+_LEAST_MATCH = 0.06
 _FAINTEST = 2**-6  # Of the stronger exposure. A rest that is fainter is not brightened further: it is only noise.
 _ERROR_WHERE_COVERED, _ERROR_ELSEWHERE = 0.01, 0.15
 
@@ -94,7 +94,7 @@ def _other_light(
 ) -> Picture:
     """One channel of the light that is not the known photo's."""
     warped = fit.placement.warp(copy, total.shape)
-    own = fit.light(warped, channel)
+    own = fit.light(srgb_to_linear(warped), channel)
     rest = _without_outlines(total - own, own, covered, max(1.0, 0.8 * enlargement))
     rest = _under_highlights(rest, (warped > CLIPPED) & covered, covered)
     if not covered.all():
@@ -108,21 +108,21 @@ def _without_outlines(rest: Picture, own: Picture, covered: NDArray[np.bool_], r
     def fine(plane: Picture) -> Picture:
         return plane - ndimage.gaussian_filter(plane, radius)
 
-    def nearby(plane: Picture) -> Picture:
-        return ndimage.uniform_filter(plane, 2 * round(2 * radius) + 1).clip(0, None) + 1e-10
+    def nearby(plane: Picture, reach: float = 2) -> Picture:
+        return ndimage.uniform_filter(plane, 2 * round(reach * radius) + 1)
 
-    # The part that is a plain loss of sharpness can be put back.
-    own_detail = fine(own)
-    finest = fine(own_detail)
-    weight = covered / (nearby(fine(rest) ** 2) + 1e-6)
-    bands = np.stack([own_detail.ravel()[::3], finest.ravel()[::3]])
-    weighted = bands * weight.ravel()[::3]
-    amounts = np.linalg.lstsq(weighted @ bands.T, weighted @ fine(rest).ravel()[::3], rcond=None)[0]
-    rest = rest - float(amounts[0]) * own_detail - float(amounts[1]) * finest
+    # A plain loss of sharpness can be put back. Resampling loses more in some places and directions than in others.
+    weight = covered / (nearby(fine(rest) ** 2).clip(0, None) + 1e-5)
+    for axis in (0, 1, 0, 1):
+        bend = own - ndimage.gaussian_filter1d(own, 0.6 * radius, axis)
+        overlap, strength = weight * fine(bend) * fine(rest), weight * fine(bend) ** 2
+        overall = overlap.sum() / (strength.sum() + 1e-9)
+        prior = strength.mean() + 1e-9
+        rest = rest - bend * (nearby(overlap, 5) + prior * overall) / (nearby(strength, 5) + prior)
 
-    # The part that cannot is noise, as strong as the known photo is busy: a Wiener filter takes it out.
+    # The loss that is left is noise, as strong as the known photo is busy: a Wiener filter takes it out.
     detail = fine(rest)
-    energy, own_energy = nearby(detail**2), nearby(finest**2)
+    energy, own_energy = (nearby(plane**2).clip(0, None) + 1e-10 for plane in (detail, fine(fine(own))))
     busy = covered & (own_energy >= np.percentile(own_energy[covered], 80))
     leak = float(np.percentile(energy[busy] / own_energy[busy], 25))
     return rest - detail * (leak * own_energy / energy).clip(0, 1)
@@ -133,12 +133,10 @@ def _under_highlights(rest: Picture, clipped: NDArray[np.bool_], covered: NDArra
     if not clipped.any() or not (covered & ~clipped).any():
         return rest
     excess = rest - _filled(rest, covered & ~clipped)
-    rim = clipped & ~ndimage.minimum_filter(clipped, 5)
-    # If the photo itself was white there, the rest runs on smoothly across the rim and nothing is taken.
-    low, high = np.percentile(excess[rim], [25, 75])
-    if low + high < 0.5 * (high - low):
-        return rest
-    return rest - clipped * excess.clip(0, np.percentile(excess[clipped], 90).clip(0))
+    # The rest is best guessed near the rim. If the photo itself was white, it runs on smoothly and nothing is taken.
+    rim = clipped & ~ndimage.minimum_filter(clipped, 7)
+    typical = float(np.median(excess[rim]))
+    return rest - clipped * excess.clip(0, max(2 * typical, 0))
 
 
 def _beyond_copy(total: Picture, rest: Picture, covered: NDArray[np.bool_]) -> Picture:

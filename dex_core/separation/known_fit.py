@@ -34,12 +34,15 @@ class KnownFit:
     """For each channel."""
     copy_tone: ToneCurve
     scan_tone: ToneCurve
+    copy_white: float
+    """The copy's highest linear value. A dimmed copy has its shoulder there, not at 1."""
     softness: float = 0.0
     """How much of its Laplacian the copy lacks, at the size last fitted."""
 
-    def light(self, copy: Array, channel: int | slice = slice(None)) -> Array:
-        """The part of the scan's light that these values of the copy stand for."""
-        return self.copy_tone.to_light(copy) * self.gains[channel].astype(copy.dtype)
+    def light(self, linear: Array, channel: int | slice = slice(None)) -> Array:
+        """The part of the scan's light that these linear values of the copy stand for."""
+        shown = linear_to_srgb(linear / self.copy_white)
+        return self.copy_tone.to_light(shown) * self.gains[channel].astype(linear.dtype)
 
 
 def fit_known(density: Density, copy: Picture, placement: Placement) -> KnownFit:
@@ -47,7 +50,7 @@ def fit_known(density: Density, copy: Picture, placement: Placement) -> KnownFit
     full_size = density.picture.shape[:2]
     last_area = min(full_size[0] * full_size[1], _LAST_AREA)
     halvings = max(0, round(np.log2(last_area / _FIRST_AREA) / 2))
-    fit = KnownFit(placement, np.full(copy.shape[2], 0.3), SRGB, density.tone)
+    fit = KnownFit(placement, np.full(copy.shape[2], 0.3), SRGB, density.tone, float(srgb_to_linear(copy.max())) + 1e-6)
     rng = np.random.default_rng(0)
     for halving in range(halvings, -1, -1):
         size = size_with_area(full_size, last_area // 4**halving, 1)
@@ -94,20 +97,21 @@ def _refine(
             fit.gains * np.exp(gains),
             _bent(fit.copy_tone, *tones[:2]) if curves else fit.copy_tone,
             _bent(fit.scan_tone, *tones[2:]) if scan_curve else fit.scan_tone,
+            fit.copy_white,
             softness,
         )
 
     def errors(step: Vector) -> Vector:
         trial = moved(step)
         values, bends = sample(trial.placement)
-        rest = trial.scan_tone.to_light(seen) - trial.light(linear_to_srgb(values - trial.softness * bends))
+        rest = trial.scan_tone.to_light(seen) - trial.light(values - trial.softness * bends)
         misfit = (rest[0] - rest[1]) / (_light_per_value(trial.scan_tone, seen.mean(axis=0)) * noise)
         shape = [trial.softness, *_bends(trial.copy_tone), *_bends(trial.scan_tone)]
         return np.concatenate([misfit.ravel(), _PULL * np.array(shape)])
 
     start = np.zeros(7 + channels + 2 * curves + 2 * scan_curve)
     limit = np.r_[np.full(6, 6.0), np.full(channels, 4.0), np.full(len(start) - 6 - channels, 1.5)]
-    solved = least_squares(errors, start, bounds=(-limit, limit), loss="cauchy", ftol=1e-4, max_nfev=15)
+    solved = least_squares(errors, start, bounds=(-limit, limit), loss="cauchy", ftol=1e-5, max_nfev=15)
     return moved(solved.x)
 
 
@@ -135,7 +139,7 @@ def _choose_pairs(fit: KnownFit, scan: Picture, copy: Picture, rng: np.random.Ge
         detail = (light - ndimage.uniform_filter(light, (5, 5, 1))) / slope
         return np.sqrt(ndimage.uniform_filter(np.square(detail).mean(axis=2), 7).clip(0, None))
 
-    own = fit.light(warped)
+    own = fit.light(srgb_to_linear(warped))
     noise = busyness(fit.scan_tone.to_light(scan) - own) + 0.002
     unclipped = (warped.max(axis=2) < CLIPPED) & (scan.max(axis=2) < CLIPPED) & fit.placement.covers(size)
     usable = ndimage.minimum_filter(unclipped, 7, mode="constant")
