@@ -136,9 +136,18 @@ class StandIn:
         return self.mean + self.fault * evidence / (_patch_sums(self.fault**2) + (sigma / _FAULT_SPREAD) ** 2)
 
     def sample(self, config: GuidedSamplingConfig) -> float:
-        measurement = self.case.measurement.beside(self.mean)
-        result = guided_separate(measurement, self, config, start=self.start, codec=self.codec)
-        return self.case.finished_psnr(result.layers)
+        """PSNR of the last prediction under the finishing projection, so that every variant ends alike."""
+        predictions = []
+
+        def predict(noisy: Tensor, sigma: float) -> Tensor:
+            predictions.append(self(noisy, sigma))
+            return predictions[-1]
+
+        guided_separate(self.case.measurement.beside(self.mean), predict, config, start=self.start, codec=self.codec)
+        return self.score(predictions[-1])
+
+    def score(self, latents: Tensor) -> float:
+        return self.case.finished_psnr(self.codec.pictures(latents))
 
 
 class WhiteStandIn(StandIn):
@@ -190,7 +199,8 @@ def measure_wrong(codec: VaeCodec, cases: list[Case]) -> None:
 
     _print_head(*FAULTS, "all")
     priors = [StandIn(codec, *pair) for pair in believed]
-    report("the prior's mean, finished", [p.case.finished_psnr(codec.pictures(p.mean)) for p in priors])
+    report("a perfect prior", [prior.score(prior.mean - prior.fault) for prior in priors])
+    report("the prior's mean, finished", [prior.score(prior.mean) for prior in priors])
     for name, config in VARIANTS.items():
         report(name, [prior.sample(config) for prior in priors])
     priors = [WhiteStandIn(codec, *pair) for pair in believed]

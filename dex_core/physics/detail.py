@@ -1,6 +1,9 @@
 """Fine detail, on numpy arrays or tensors. A VAE keeps a picture's shapes but makes up its textures."""
 
+import numpy as np
+
 from .arrays import Array, namespace
+from .measurement import like
 
 _DETAIL_FLOOR = 0.003  # In sRGB values: even a smooth area is not decoded exactly.
 
@@ -20,6 +23,17 @@ def decoding_doubt(pictures: Array) -> Array:
     """...xHxWx1, in proportion to the squared error to expect in decoded pictures: it grows with their local detail."""
     detail = pictures - blur(pictures, 1)
     return (blur((detail * detail).mean(-1)[..., None], 4) + _DETAIL_FLOOR**2) ** 0.85
+
+
+def decoding_covariance(pictures: Array) -> Array:
+    """...xHxWxCxC: `decoding_doubt` between channels. The error follows the colours of the local detail, or is grey."""
+    detail = pictures - blur(pictures, 1)
+    channels = detail.shape[-1]
+    products = (detail[..., None] * detail[..., None, :]).reshape(*detail.shape[:-1], channels**2)
+    local = blur(products, 4)
+    local = local / (local[..., :: channels + 1].mean(-1)[..., None] + _DETAIL_FLOOR**2)
+    independent = like(np.eye(channels, dtype=np.float32).ravel(), local)
+    return ((0.5 * local + 0.5 + 0.1 * independent) * decoding_doubt(pictures)).reshape(*detail.shape, channels)
 
 
 def beyond_decoding_error(change: Array, doubt: Array, tolerance: float) -> Array:

@@ -1,11 +1,13 @@
 """Moving a pair of layers onto the measured sum: DDNM's range-space step (Wang et al. 2022), in light."""
 
+import numpy as np
+
 from .arrays import Array, namespace
 from .balance import Balance
 from .colour import luminance
-from .confidence import SHOULDER, TOE
-from .detail import blur, decoding_doubt
-from .measurement import Measurement, Pair, per_channel
+from .confidence import SHOULDER, TOE, VALID
+from .detail import blur, decoding_covariance
+from .measurement import Measurement, Pair, like, per_channel
 from .tone import ToneCurve
 
 WHITE = 1.0
@@ -64,12 +66,10 @@ def projection_step(
     return (h1 + change1 / gains[0]).clip(0, None), (h2 + (residual - change1) / gains[1]).clip(0, None)
 
 
-def finishing_projection(lights: Pair, measurement: Measurement, balance: Balance, doubt: Pair | None = None) -> Pair:
+def finishing_projection(lights: Pair, measurement: Measurement, balance: Balance) -> Pair:
     """The last projection, pixel by pixel: every channel, split by slope, and no more light in the toe than it saw."""
-    measured = measurement.total, measurement.mask, measurement.tone
-    return projection_step(
-        *lights, *measured, balance.weights, ceiling=WHITE, toe_limit=measurement.toe_light, doubt=doubt
-    )
+    total, mask, tone = measurement.total, measurement.mask, measurement.tone
+    return projection_step(*lights, total, mask, tone, balance.weights, ceiling=WHITE, toe_limit=measurement.toe_light)
 
 
 def render_pair(lights: Pair, tone: ToneCurve, balance: Balance) -> tuple[Pair, Balance]:
@@ -84,19 +84,36 @@ def finish_pair(
 ) -> tuple[Pair, Balance]:
     """`finishing_projection` from pictures to pictures, with the balance under which they sum to the scan.
 
-    from_vae: the layers' textures are made up. They are softened, and the scan's own go to the busier layer.
+    from_vae: the layers' textures are made up. They are softened, and the scan's own take their place.
     """
-    doubt = None
     if from_vae:
-        doubt = decoding_doubt(layers[0]), decoding_doubt(layers[1])
-        layers = blur(layers[0], 1), blur(layers[1], 1)
-    lights = finishing_projection(measurement.lights(layers), measurement, balance, doubt)
-    return render_pair(lights, measurement.tone, balance)
+        lights = _route_texture(
+            tuple(map(measurement.tone.to_display, measurement.lights(layers))), measurement, balance
+        )
+    else:
+        lights = measurement.lights(layers)
+    return render_pair(finishing_projection(lights, measurement, balance), measurement.tone, balance)
 
 
 def as_luminance(total: Array, mask: Array) -> Pair:
     """A total and its mask in one channel: saturated if any channel is, and in the toe only if all are."""
     return luminance(total), namespace(mask).amax(mask, -1)[..., None]
+
+
+def _route_texture(layers: Pair, measurement: Measurement, balance: Balance) -> Pair:
+    """The likeliest light, if each layer errs most where it is busy and in the colours that it varies in there."""
+    xp = namespace(layers[0])
+    pictures = xp.stack(layers)
+    covariance = decoding_covariance(pictures)
+    lights = start = measurement.tone.to_light(blur(pictures, 1))
+    weights = like(np.array(balance.weights, np.float32), start).reshape(2, 1, 1, 1)
+    residual = (measurement.total - (weights * start).sum(0)) * (measurement.mask == VALID)
+    for _ in range(2):  # The second pass takes the slope halfway to the first one's answer.
+        slope = weights * _slope((start + lights) / 2, measurement.tone)
+        spread = covariance * slope[..., None] * slope[..., None, :]
+        change = spread @ xp.linalg.solve(spread.sum(0), residual[..., None])
+        lights = (start + change[..., 0] / weights).clip(0, WHITE)
+    return lights[0], lights[1]
 
 
 def _slope(light: Array, curve: ToneCurve) -> Array:
