@@ -24,7 +24,8 @@ _QUESTION = (
     "Describe the second image in one short sentence."
 )
 _PREAMBLE = re.compile(
-    r"^(in )?(the|this) (second )?(image|photo|picture),? (is of|is|shows|depicts|features|(i|we) can see|there (is|are)) ",
+    r"^(in )?(the|this) (second )?(image|photo|picture),? "
+    r"(is of|is|shows|depicts|features|(i|we) can see|there (is|are)) ",
     re.IGNORECASE,
 )
 

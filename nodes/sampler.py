@@ -225,7 +225,7 @@ def _widgets() -> list[io.Input]:
             ),
             io.Int.Input(
                 "stride", min=0, max=50, default=0,
-                tooltip="Correct at every Nth step. Lower follows the scan more closely and costs more. 0 is automatic.",
+                tooltip="Correct at every Nth step. Lower keeps closer to the scan and costs more. 0 is automatic.",
             ),
             io.Int.Input(
                 "resolution", min=0, max=2048, step=16, default=0,

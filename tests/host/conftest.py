@@ -71,3 +71,12 @@ def host(comfyui_path, tmp_path_factory):
     finally:
         server.kill()
         server.wait()
+
+
+@pytest.fixture(scope="session")
+def random_checkpoint(host):
+    """The name of a checkpoint with random weights, which the stock loader takes for SD 1.5."""
+    name = "random.safetensors"
+    host.run({"save": {"class_type": "ToySaveCheckpoint", "inputs": {"name": name}}})
+    yield name
+    (host.base / "models/checkpoints" / name).unlink()  # 300 MB, and pytest keeps its last folders.
