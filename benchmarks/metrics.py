@@ -1,6 +1,6 @@
 """Scores of separated layers against the true photographs. Pictures are HxWxC in sRGB, 0..1."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy.ndimage import gaussian_filter
@@ -8,11 +8,11 @@ from skimage.metrics import structural_similarity
 
 from dex_core.physics.arrays import Array, Picture
 from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
+from dex_core.physics.tone import SRGB, ToneCurve
 from dex_core.resizing import resize
 
-from .perceptual import Lpips
-
 Pair = Sequence[Picture]
+Distance = Callable[[Picture, Picture], float]
 _WHOLE_STOPS = np.arange(-4.0, 5.0)
 _EIGHTH_STOPS = np.arange(-4, 5) / 8
 _ENOUGH_OWN_DETAIL = 0.3
@@ -60,10 +60,10 @@ def ghost(light: Array, own: Array, other: Array) -> float:
     return float(min(2.0, max(abs(leaked) / max(kept, 1e-9), 1 - kept / _ENOUGH_OWN_DETAIL)))
 
 
-def sum_error(layers: Pair, scan: Picture) -> float:
-    """Relative L1 distance, in linear light, from the scan to the best weighted sum of the unclipped layers."""
+def sum_error(layers: Pair, scan: Picture, tone: ToneCurve = SRGB) -> float:
+    """Relative L1 distance, in light, from the scan to the best weighted sum of the unclipped layers."""
     unclipped = np.maximum(*layers).max(axis=-1) < 0.98
-    first, second, total = (srgb_to_linear(x)[unclipped].ravel() for x in np.broadcast_arrays(*layers, scan))
+    first, second, total = (tone.to_light(x)[unclipped].ravel() for x in np.broadcast_arrays(*layers, scan))
     lights = np.column_stack([first, second]).astype(float)
     return float(np.abs(lights @ np.linalg.lstsq(lights, total, rcond=None)[0] - total).sum() / total.sum())
 
@@ -74,7 +74,7 @@ def is_swapped(layers: Pair, truth: Pair) -> bool:
 
 
 def score_pair(
-    layers: Pair, truth: Pair, stops: float, ordered: bool = False, lpips: Lpips | None = None
+    layers: Pair, truth: Pair, stops: float, ordered: bool = False, lpips: Distance | None = None
 ) -> dict[str, float]:
     """Means over both layers, and `_b` for the weaker exposure alone. `truth[0]` is `stops` stronger than `truth[1]`.
 

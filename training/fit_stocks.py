@@ -43,7 +43,9 @@ def fit_curve(log_exposure: np.ndarray, density: np.ndarray, reversal: bool) -> 
         return np.append(misfit, [off_base, _PULL * (values[4] - _UNSEEN_HEAD), _PULL * (values[3] - np.ptp(density))])
 
     toe_at = log_exposure[np.abs(density - density.min() - 0.2).argmin()]
-    starts = ([2 if reversal else 0.6, density.min(), 0.2, share * np.ptp(density), 0.5, toe_at] for share in (0.4, 0.8))
+    starts = (
+        [2 if reversal else 0.6, density.min(), 0.2, share * np.ptp(density), 0.5, toe_at] for share in (0.4, 0.8)
+    )
     bounds = ([0.1, 0, 0.02, 0, 0.1, -10], [10, 2, 2, 3.5, 2, 10])
     best = min((least_squares(errors, start, bounds=bounds) for start in starts), key=lambda fit: fit.cost)
     return curve(best.x), float(np.sqrt(np.mean(best.fun[: len(density)] ** 2)))

@@ -121,19 +121,19 @@ def _edges(strip: Picture, width: int, reach: int, tones: tuple[float, float]) -
     last = len(grey) - 1
     offsets = np.arange(reach)
     rise = grey[(offsets + 1).clip(0, last)] - grey[(offsets - 2).clip(0)]
-    # A vote grows with the step up to a limit, so that of two slopes the one that follows the edge wins.
-    votes = np.sign(rise) * ((np.abs(rise) > _STEP) + np.abs(rise).clip(0, 0.2))
+    # The step from one row to the next breaks ties, so that the line that follows the edge exactly wins.
+    votes = np.sign(rise) * (np.abs(rise) > _STEP) + 2 * (grey[offsets] - grey[(offsets - 1).clip(0)]).clip(-0.15, 0.15)
     shifts = np.rint(np.outer(_SLOPES, _ALONG) * width).astype(int)
     samples = np.arange(_SAMPLES)
     support = np.abs([votes[(offsets[:, None] + shift).clip(0, reach - 1), samples].mean(axis=1) for shift in shifts])
-    best = support.max(axis=0)
     edges = []
     for _ in range(_MOST_LINES):
-        offset = int(best.argmax())
-        if best[offset] < 0.3:
+        slope, offset = divmod(int(support.argmax()), reach)
+        if support[slope, offset] < 0.3:
             break
-        best[max(offset - 3, 0) : offset + 4] = 0
-        shift = shifts[support[:, offset].argmax()]
+        shift = shifts[slope]
+        # Every line that touches this one owes its votes to the same edge.
+        support[np.abs(offsets - offset) <= 2 + np.abs(shifts - shift).max(axis=1, keepdims=True)] = 0
         levelled = strip[(np.arange(max(offset + 4, 8))[:, None] + shift).clip(0, last), samples]
         edges.append(_examine(levelled, offset, int(shift.max()), (len(grey), width), tones))
     return sorted(filter(None, edges), key=lambda edge: edge.depth)

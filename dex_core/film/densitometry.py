@@ -11,6 +11,7 @@ from ..files.scan import Encoding, Scan
 from ..physics.arrays import Picture
 from ..physics.colour import luminance
 from ..physics.density import Density, Window
+from ..resizing import resize
 from .borders import Frame, find_frame
 from .monochrome import is_monochrome
 from .negative import base_among, fit_negative
@@ -30,25 +31,27 @@ def measure_density(scan: Scan, options: FilmOptions | None = None) -> Density:
     options = options or FilmOptions()
     profile = None if options.curve in ("auto", "srgb") else load_profile(options.curve)
     try:
-        return _measure(_cropped(scan, options.crop), options, profile)
+        return _measure(scan, options, profile)
     except DexError as error:
         raise DexError(f"{scan.name}: {error}") from None
 
 
-def _measure(scan: Scan, options: FilmOptions, profile: FilmProfile | None) -> Density:
+def _measure(whole: Scan, options: FilmOptions, profile: FilmProfile | None) -> Density:
+    scan = _cropped(whole, options.crop)
     preview = replace(scan, pixels=_shrunk(scan.pixels))
-    frame = _find_frame(preview.to_srgb(), options)
+    strip = replace(whole, pixels=_shrunk(whole.pixels)) if options.crop else None
+    frame = _find_frame(preview, strip, "srgb", options)
     negative = _is_negative(preview, frame, options, profile)
     # Scanners write raw negatives untagged and linear, but only where there are more than 8 bits to hold them.
     encoding: Encoding = scan.encoding or ("linear" if negative and scan.bit_depth > 8 else "srgb")
     if encoding != (scan.encoding or "srgb"):
-        frame = _find_frame(preview.to_srgb(encoding), options)
+        frame = _find_frame(preview, strip, encoding, options)
     scan, preview = replace(scan, encoding=encoding), replace(preview, encoding=encoding)
     picture = _interior(preview.to_srgb(), frame)
     _refuse_blank(preview.to_srgb()[frame.window.slices])
     grey = is_monochrome(picture, negative) if options.colour == "auto" else options.colour == "grey"
-    if grey:
-        scan, preview = (replace(each, pixels=luminance(each.pixels)) for each in (scan, preview))
+    if grey and scan.pixels.shape[2] > 1:
+        scan, preview = (replace(each, pixels=luminance(each.pixels).clip(0, 1)) for each in (scan, preview))
 
     window = _enlarged(frame.window, preview.pixels, scan.pixels)
     if negative:
@@ -103,7 +106,9 @@ def _read_negative(
         "curve": film.name,
         "film_base_from": source,
         "film_base_density": [round(float(value), 3) for value in negative.base],
-        "gamma": [round(float(k * curve.gamma), 3) for k, curve in zip(negative.contrast, negative.curves, strict=True)],
+        "gamma": [
+            round(float(k * curve.gamma), 3) for k, curve in zip(negative.contrast, negative.curves, strict=True)
+        ],
     }
     positive = _look_up(scan, lambda levels: negative.positive(levels.to_linear()))
     return Density(positive, window, negative.tone, toe=max(negative.toe, Density.toe), assumed=assumed)
@@ -121,8 +126,15 @@ def _is_negative(preview: Scan, frame: Frame, options: FilmOptions, profile: Fil
     return odds + margin_odds(frame, picture) + CLUE * ((profile is not None) - (options.curve == "srgb")) > 0
 
 
-def _find_frame(shown: Picture, options: FilmOptions) -> Frame:
-    return find_frame(shown) if options.border == "auto" else Frame(Window(0, 0, *shown.shape[:2]), [], False)
+def _find_frame(preview: Scan, strip: Scan | None, untagged: Encoding, options: FilmOptions) -> Frame:
+    """The `strip` that a frame was cropped from still shows what film it is, and its base."""
+    if options.border == "none":
+        return Frame(Window(0, 0, *preview.pixels.shape[:2]), [], False)
+    frame = find_frame(preview.to_srgb(untagged))
+    if strip is None:
+        return frame
+    around = find_frame(strip.to_srgb(untagged))
+    return Frame(frame.window, frame.margins + around.margins, frame.sprockets or around.sprockets)
 
 
 def _interior(preview: Picture, frame: Frame) -> Picture:
@@ -135,7 +147,7 @@ def _interior(preview: Picture, frame: Frame) -> Picture:
 def _refuse_blank(picture: Picture) -> None:
     if ((picture <= Density.toe) | (picture >= Density.shoulder)).mean() > 0.999:
         raise DexError("the frame is blank or wholly clipped to black or white, so there is nothing to separate")
-    if np.ptp(_shrunk(picture, 48), axis=(0, 1)).max() < _FLATTEST:
+    if np.ptp(resize(picture, (24, 24)), axis=(0, 1)).max() < _FLATTEST:
         raise DexError("the frame is blank, so there is nothing to separate")
 
 
@@ -154,13 +166,13 @@ def _cropped(scan: Scan, crop: tuple[float, ...] | None) -> Scan:
     return scan
 
 
-def _shrunk(pixels: Picture, side: int = _PREVIEW_SIDE) -> Picture:
+def _shrunk(pixels: Picture) -> Picture:
     """Each pixel is the mean of a few samples from its block, so the cost does not grow with the scan."""
-    step = min(round(max(pixels.shape[:2]) / side), min(pixels.shape[:2]))
+    step = min(round(max(pixels.shape[:2]) / _PREVIEW_SIDE), min(pixels.shape[:2]))
     if step <= 1:
         return pixels
     height, width = (size // step * step for size in pixels.shape[:2])
-    offsets = np.linspace(0, step - 1, min(step, 3 if side == _PREVIEW_SIDE else 16)).round().astype(int)
+    offsets = np.linspace(0, step - 1, min(step, 3)).round().astype(int)
     total = np.zeros((height // step, width // step, pixels.shape[2]), np.float32)
     for row in offsets:
         for column in offsets:

@@ -25,5 +25,5 @@ def is_monochrome(picture: Picture, negative: bool) -> bool:
     stray = np.abs(chroma - powers @ np.linalg.lstsq(powers, chroma, rcond=None)[0])
     if negative:
         # Colour is faint on a negative, so it is judged against the picture's own contrast.
-        return bool(np.percentile(stray.max(axis=1), 95) < 0.15 * grey.std())
+        return bool(np.percentile(stray.max(axis=1), 95) < 0.2 * grey.std())
     return bool(stray.max() < _STRAY_COLOUR and np.abs(chroma).max() < _FAINT_CAST)

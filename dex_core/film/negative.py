@@ -16,9 +16,10 @@ Channels = NDArray[np.float32]
 _NORMAL_WHITE = 1.9  # Log exposure of the highlights of a normally exposed frame, counted from the end of the toe.
 _FOG = 0.01  # Density this close to the base cannot be told from it.
 _USUAL_RANGE = 1.7  # Log exposure from a frame's 1st percentile to its 99th.
-_RANGE_TRUST = 0.15
+_RANGE_TRUST = 0.22  # How far the frame's own range corrects the film's contrast; the next does so for each dye.
+_COLOUR_TRUST = 0.45
 _WIDEST_RANGE = 2.6
-_COLOUR_TRUST = 0.6
+_HEADROOM = 16.0  # White is at most this many times the 95th percentile.
 _DIMMEST_MEAN = 0.1
 _STRONGEST_SHOULDER = 12.0
 
@@ -54,11 +55,11 @@ class Negative:
 
 def base_among(margins: list[Picture], picture: Picture) -> Channels | None:
     """The transmittance of unexposed film, if one of the margins is that and not a holder or the bare light."""
-    thinnest = optical_density(np.percentile(picture, 99, axis=(0, 1)))
+    clearest = np.percentile(picture, 99, axis=(0, 1)).astype(np.float32)
     for margin in sorted(margins, key=np.mean, reverse=True):
-        below_picture = thinnest - optical_density(margin)
-        if margin.min() < 0.98 and -0.03 < below_picture.mean() < 0.8 and np.ptp(below_picture) < 0.3:
-            return margin
+        below_picture = optical_density(clearest) - optical_density(margin)
+        if margin.min() < 0.98 and -0.1 < below_picture.mean() < 0.8 and np.ptp(below_picture) < 0.3:
+            return np.maximum(margin, clearest)  # The lamp is often dimmer at the edge.
     return None
 
 
@@ -83,15 +84,18 @@ def _contrast(density: Picture, spread: Channels, curves: tuple[FilmCurve, ...])
     gammas = np.array([curve.gamma for curve in curves])
     log_range = max(float((spread / gammas).mean()), 0.3)
     overall = max((log_range / _USUAL_RANGE) ** _RANGE_TRUST, log_range / _WIDEST_RANGE)
-    by_channel = (density.std(axis=0) + 1e-3) / gammas
+    by_channel = (density.clip(*np.percentile(density, [2, 98], axis=0)).std(axis=0) + 1e-3) / gammas
     colour = (by_channel / by_channel.mean()).clip(0.6, 1.6) ** _COLOUR_TRUST
     return (overall * colour).astype(np.float32)
 
 
 def _white(light: Picture) -> Channels:
     """A compromise between a grey average and white highlights, at a level that barely clips."""
-    cast = np.sqrt(light.mean(axis=0) * np.percentile(light, 99, axis=0)) + 1e-9
-    return (cast * np.percentile((light / cast).max(axis=1), 99.9)).clip(1e-9, None).astype(np.float32)
+    highlights = np.percentile(light, 97, axis=0)
+    cast = np.sqrt(light.clip(None, highlights).mean(axis=0) * highlights) + 1e-9
+    # Lamps in the picture, and dyes that the scan clipped to black, may burn out.
+    brightest, bright = np.percentile((light / cast).max(axis=1), [99.9, 95])
+    return (cast * min(brightest, _HEADROOM * bright)).clip(1e-9, None).astype(np.float32)
 
 
 def _tone(light: Picture) -> ToneCurve:

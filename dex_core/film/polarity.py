@@ -25,7 +25,17 @@ def negative_odds(picture: Picture, maybe_linear: bool) -> float:
     """The log odds that `picture` is a negative. It is in sRGB or, if `maybe_linear`, as an untagged file holds it."""
     weights = _weights()
     hidden = np.tanh(weights["hidden"] @ describe(picture, maybe_linear) + weights["hidden_bias"])
-    return float(weights["output"] @ hidden + weights["output_bias"][int(maybe_linear)])
+    odds = float(weights["output"] @ hidden + weights["output_bias"][int(maybe_linear)])
+    return odds + 1.5 * CLUE * _looks_masked(picture)
+
+
+def _looks_masked(picture: Picture) -> bool:
+    """Orange even where it is lightest, and hardly anywhere dark. Cameras exaggerate that beyond any simulation."""
+    pixels = resize(picture, (_SIDE, _SIDE)).reshape(-1, picture.shape[2])
+    grey = pixels.mean(axis=1)
+    dark, light = np.percentile(grey, [3, 98])
+    lightest = pixels[grey >= light]
+    return bool(dark > 0.15 and np.percentile(lightest[:, 0] - lightest[:, -1], 10) > 0.4)
 
 
 def margin_odds(frame: Frame, picture: Picture) -> float:

@@ -63,7 +63,9 @@ def _stocks() -> dict[str, Any]:
 def _parse_profile(stored: Any, name: str) -> FilmProfile:
     version = stored.get("format_version") if isinstance(stored, dict) else None
     if version != FORMAT_VERSION or isinstance(version, bool):
-        raise DexError(f'a film profile is an object with "format_version": {FORMAT_VERSION}, not {json.dumps(version)}')
+        raise DexError(
+            f'a film profile is an object with "format_version": {FORMAT_VERSION}, not {json.dumps(version)}'
+        )
     film_type, curves = stored.get("film_type"), stored.get("curves")
     if film_type not in ("negative", "positive"):
         raise DexError(f'"film_type" must be "negative" or "positive", not {json.dumps(film_type)}')
@@ -86,6 +88,7 @@ def _parse_curve(stored: Any, reversal: bool) -> FilmCurve:
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     merged: dict[str, Any] = {}
     for key, value in pairs:
-        if merged.setdefault(key, value) != value:
+        if key in merged and merged[key] != value:
             raise DexError(f"{json.dumps(key)} is given twice, with different values")
+        merged[key] = value
     return merged

@@ -55,7 +55,9 @@ def separate_known(density: Density, known: Picture) -> SeparationResult:
 
     few = np.s_[:: max(1, size[0] // 256), :: max(1, size[1] // 256)]
     diagnostics = {
-        "sum_error": Measurement.of_picture(density, density.picture[few]).sum_error((layer_a[few], layer_b[few]), balance),
+        "sum_error": Measurement.of_picture(density, density.picture[few]).sum_error(
+            (layer_a[few], layer_b[few]), balance
+        ),
         "known_covers": round(float(covered.mean()), 3),
         "known_turned_degrees": round(float(np.degrees(np.arctan2(*fit.placement.matrix[::-1, 0]))), 2),
     }

@@ -127,7 +127,9 @@ def _lines(grey: Picture) -> list[_Line]:
         return plane[rows, (columns + np.rint(slope * (rows - height / 2)).astype(int)).clip(0, width - 1)]
 
     def votes(reach: int) -> Picture:
-        return np.tanh((grey[:, (columns + reach - 1).clip(max=width - 1)] - grey[:, (columns - reach).clip(0)]) / 0.015)
+        return np.tanh(
+            (grey[:, (columns + reach - 1).clip(max=width - 1)] - grey[:, (columns - reach).clip(0)]) / 0.015
+        )
 
     rising = (votes(1) + votes(2)) / 2
     agreement = np.array([levelled(rising, slope).mean(axis=0) for slope in _SLOPES])
