@@ -39,7 +39,7 @@ from .metrics import psnr
 VAE_NAME = "stabilityai/sd-vae-ft-mse"
 PHOTO_SIDE = 256
 FAULTS: dict[str, Callable[[Picture], Picture]] = {
-    "blurred": lambda pair: gaussian_filter(pair, (0, 2, 2, 0)),
+    "blurred": lambda pair: gaussian_filter(pair, (0, 4, 4, 0)),
     "tinted": lambda pair: pair * np.array([[1, 0.9, 0.7], [0.8, 1, 0.9]], np.float32)[:, None, None],
     "ghosted": lambda pair: 0.75 * pair + 0.25 * pair[::-1],
 }
@@ -48,11 +48,9 @@ CHECKPOINT = GuidedSamplingConfig.preset("checkpoint", fresh_noise=0.8, **_LOOP)
 VARIANTS = {
     "checkpoint preset": CHECKPOINT,
     "only at the end": replace(CHECKPOINT, strength=0.0),
-    "stride 1": replace(CHECKPOINT, stride=1),
     "stride 2": replace(CHECKPOINT, stride=2),
     "no tolerance": replace(CHECKPOINT, tolerance=0.0),
     "re-encode whole": replace(CHECKPOINT, reencode="whole"),
-    "split by slope": replace(CHECKPOINT, split="slope"),
     "split equally": replace(CHECKPOINT, split="equal"),
     "gradient": replace(CHECKPOINT, mode="gradient"),
     "wp9 preset": GuidedSamplingConfig.preset("wp9", **_LOOP),
@@ -191,8 +189,7 @@ def measure_perfect(codec: VaeCodec, cases: list[Case]) -> None:
 
 
 def measure_wrong(codec: VaeCodec, cases: list[Case]) -> None:
-    """The cases take the faults in turn."""
-    believed = [(case, fault(case.truth)) for case, fault in zip(cases, cycle(FAULTS.values()))]
+    believed = _with_faults(cases)
 
     def report(name: str, scores: list[float]) -> None:
         _print_row(name, [*(np.mean(scores[i :: len(FAULTS)]) for i in range(len(FAULTS))), np.mean(scores)])
@@ -211,8 +208,17 @@ def measure_wrong(codec: VaeCodec, cases: list[Case]) -> None:
 def measure_pile_up(codec: VaeCodec, cases: list[Case]) -> None:
     counts = (1, 5, 30)
     _print_head(*(f"dB after {count}" for count in counts))
-    for name in ("checkpoint preset", "no tolerance", "re-encode whole", "gradient"):
-        _print_row(name, np.mean([after_corrections(codec, case, VARIANTS[name], counts) for case in cases], 0))
+    priors = [StandIn(codec, *pair) for pair in _with_faults(cases)]
+    runs = [replace(CHECKPOINT, steps=count, stride=1) for count in counts]
+    _print_row("under the wrong prior", [np.mean([prior.sample(run) for prior in priors]) for run in runs])
+    for name in ("checkpoint preset", "no tolerance"):
+        scores = [after_corrections(codec, case, VARIANTS[name], counts) for case in cases]
+        _print_row(f"with no prior, {name}", np.mean(scores, 0))
+
+
+def _with_faults(cases: list[Case]) -> list[tuple[Case, Picture]]:
+    """The cases take the faults in turn."""
+    return [(case, fault(case.truth)) for case, fault in zip(cases, cycle(FAULTS.values()))]
 
 
 def _print_head(*columns: str) -> None:

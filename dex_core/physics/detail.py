@@ -36,11 +36,11 @@ def decoding_covariance(pictures: Array) -> Array:
     return ((0.5 * local + 0.5 + 0.1 * independent) * decoding_doubt(pictures)).reshape(*detail.shape, channels)
 
 
-def beyond_decoding_error(change: Array, doubt: Array, tolerance: float) -> Array:
+def beyond_decoding_error(pictures: Array, change: Array, tolerance: float) -> Array:
     """The part of a change to a pair, 2xHxWxC, that a VAE's own error does not explain: coarse, and large.
 
     A VAE cannot hold the rest. Pushed into the latents step after step, it only makes up new textures.
     """
     coarse = blur(change, 2)
-    size = (blur((coarse * coarse).mean(-1)[..., None], 4) / doubt).sum(0)
+    size = (blur((coarse * coarse).mean(-1)[..., None], 4) / decoding_doubt(pictures)).sum(0)
     return coarse * (1 - tolerance / (size + 1e-12)).clip(0, None)

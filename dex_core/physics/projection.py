@@ -26,7 +26,6 @@ def projection_step(
     luminance_only: bool = False,
     ceiling: float | None = None,
     toe_limit: float | None = None,
-    doubt: Pair | None = None,
 ) -> Pair:
     """The pair nearest to (h1, h2) with `gains[0] * h1 + gains[1] * h2 == h_total`, and no negative light.
 
@@ -37,14 +36,11 @@ def projection_step(
     luminance_only: constrain luminance alone, and keep each layer's own colour.
     ceiling: a layer passes this only where the other one has reached it too.
     toe_limit: pull TOE pixels down until their sum is at most this.
-    doubt: the squared error to expect in each layer's shown values. The more doubtful layer takes more of the residual.
     """
     h1, h2, mask = h1.clip(0, None), h2.clip(0, None), per_channel(mask, h_total)
     if luminance_only and h1.ndim > 2:
         brightness = luminance(h1), luminance(h2), *as_luminance(h_total, mask)
-        new = projection_step(
-            *brightness, curve, gains, strength=strength, ceiling=ceiling, toe_limit=toe_limit, doubt=doubt
-        )
+        new = projection_step(*brightness, curve, gains, strength=strength, ceiling=ceiling, toe_limit=toe_limit)
         return _carry_chroma(h1, brightness[0], new[0], ceiling), _carry_chroma(h2, brightness[1], new[1], ceiling)
 
     where = namespace(h1).where
@@ -56,7 +52,7 @@ def projection_step(
     residual = strength * residual
 
     odds = 1.0 if curve is None else (gains[1] * _slope(h2, curve) / (gains[0] * _slope(h1, curve))) ** 2
-    change1 = residual / (1 + (odds if doubt is None else odds * doubt[1] / doubt[0]))
+    change1 = residual / (1 + odds)
     if ceiling is not None:
         room1, room2 = (gains[0] * ceiling - part1).clip(0, None), (gains[1] * ceiling - part2).clip(0, None)
         overflow = (residual - room1 - room2).clip(0, None) / (gains[0] + gains[1])

@@ -10,7 +10,7 @@ from ..errors import DexError
 Mode = Literal["projection", "gradient"]
 Schedule = Literal["full", "ramp"]
 Channels = Literal["each", "luminance"]
-Split = Literal["slope", "detail", "equal"]
+Split = Literal["slope", "equal"]
 Reencode = Literal["difference", "whole"]
 
 CHOICES: dict[str, tuple[str, ...]] = {
@@ -52,7 +52,7 @@ class GuidedSamplingConfig:
     """Steps between fits of the gains. 0 holds the first balance."""
     channels: Channels = "each"
     split: Split = "slope"
-    """"slope" changes the shown values least; "detail" also gives more to the busier layer, where a VAE errs more."""
+    """"slope" changes the shown values least. "equal" dumps a bright layer's errors into the other's shadows."""
     tolerance: float = 0.0
     """Above 0, a residual within this many times a VAE's usual squared error is left for the finishing projection."""
     reencode: Reencode = "difference"
@@ -93,8 +93,8 @@ class GuidedSamplingConfig:
 
 PRESETS = {
     "default": GuidedSamplingConfig(),
-    # For a latent model, where each correction costs a trip through the VAE.
-    "checkpoint": GuidedSamplingConfig(steps=20, stride=4, split="detail", tolerance=1.0),
+    # For a latent model, where each correction costs a trip through the VAE. benchmarks/latent_path.py measures it.
+    "checkpoint": GuidedSamplingConfig(steps=20, stride=4, tolerance=1.0),
     # The original design.
     "wp9": GuidedSamplingConfig(
         steps=30,

@@ -7,7 +7,7 @@ from ..errors import DexError
 from ..physics.arrays import Array
 from ..physics.balance import Balance
 from ..physics.colour import luminance
-from ..physics.detail import beyond_decoding_error, decoding_doubt
+from ..physics.detail import beyond_decoding_error
 from ..physics.gains import balance_from_stops, fit_gains
 from ..physics.measurement import Measurement, Pair, like, masked_sum_error
 from ..physics.projection import WHITE, as_luminance, projection_step
@@ -85,7 +85,6 @@ class PairCorrector:
             raise DexError(f"the chains decode to {sizes[0]} pixels, but the scan was measured at {sizes[1]}")
         self.measurement = measured = self.measurement.beside(pictures)
         before = measured.lights(pictures)
-        doubt = decoding_doubt(pictures) if self.config.split == "detail" or self.config.tolerance else None
 
         if self.config.refit_every and step - self._last_fit >= self.config.refit_every:
             self._refit(before, step)
@@ -93,18 +92,17 @@ class PairCorrector:
             *before,
             measured.total,
             measured.mask,
-            measured.tone if self.config.split != "equal" else None,
+            measured.tone if self.config.split == "slope" else None,
             self.balance.weights,
             strength=strength,
             luminance_only=self.config.channels == "luminance",
             ceiling=WHITE,
-            doubt=doubt if self.config.split == "detail" else None,
         )
         self._history.append((step, self._sum_error(before), self._sum_error(self.lights)))
         projected = measured.tone.to_display(as_batch(self.lights)).clip(0, 1)
         if not self.config.tolerance:
             return projected
-        return (pictures + beyond_decoding_error(projected - pictures, doubt, self.config.tolerance)).clip(0, 1)
+        return (pictures + beyond_decoding_error(pictures, projected - pictures, self.config.tolerance)).clip(0, 1)
 
     def _descend(self, x0: Array, step: int, strength: float) -> Array:
         """Gradient descent on the squared distance to the projected pictures, with Polyak's step for each chain."""
