@@ -1,7 +1,7 @@
 """Runs a command of this project in its own environment, `.venv`, which it first makes or brings up to date.
 
-    python tools/run.py dex separate --example -o out
-    python tools/run.py pytest
+python tools/run.py dex separate --example -o out
+python tools/run.py pytest
 """
 
 import subprocess

@@ -30,7 +30,7 @@ def read_raw(path: Path) -> Stored:
         check_size(raw.sizes.raw_width, raw.sizes.raw_height)
         orientation = _ORIENTATION_OF_FLIP[raw.sizes.flip % 8]
         raw.unpack()
-        if raw.raw_type == rawpy.RawType.Stack or raw.num_colors == 1:
+        if raw.num_colors == 1 or (raw.raw_type == rawpy.RawType.Stack and not _needs_white_balance(raw)):
             return Stored(_scanner_samples(raw), "linear raw", orientation, encoding="linear")
         samples = raw.postprocess(
             gamma=(1, 1),
@@ -41,6 +41,12 @@ def read_raw(path: Path) -> Stored:
             user_flip=0,
         )
     return Stored(samples, "camera raw", orientation, encoding="linear")
+
+
+def _needs_white_balance(raw: Any) -> bool:
+    """Phones and raw converters write linear DNG too, but unlike a scanner's its channels are far from even."""
+    gains = raw.camera_whitebalance[:3]
+    return raw.num_colors == 3 and max(gains) > 1.3 * min(gains) > 0
 
 
 def _scanner_samples(raw: Any) -> np.ndarray:

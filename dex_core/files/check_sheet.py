@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from ..physics.arrays import Picture
 from ..physics.density import Density
@@ -66,9 +66,9 @@ def _guessed_in_frame(density: Density, result: SeparationResult, size: Size) ->
 def _arrange(panels: dict[str, Image.Image], size: Size) -> Image.Image:
     cell_height, cell_width = size[0] + _CAPTION_HEIGHT + _GAP, max(size[1], _PANEL_SIDES[0]) + _GAP
     sheet = Image.new("RGB", (3 * cell_width + _GAP, 2 * cell_height), (32, 32, 32))
-    draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(14)
+    draw = ImageDraw.Draw(sheet)
     for index, (caption, panel) in enumerate(panels.items()):
         left, top = _GAP + index % 3 * cell_width, index // 3 * cell_height
-        draw.text((left, top + _GAP), caption, (230, 230, 230), font)
+        draw.text((left, top + _GAP), caption, (230, 230, 230), font_size=14)
         sheet.paste(panel, (left, top + _CAPTION_HEIGHT))
     return sheet

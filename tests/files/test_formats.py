@@ -115,15 +115,16 @@ def test_a_picture_nested_under_its_preview(tmp_path, photo, deep):
     assert_reads_as(tmp_path / "scan.nef", deep)
 
 
-def write_dng(path, samples, nested=False, orientation=1):
+def write_dng(path, samples, nested=False, orientation=1, more_tags=(), photometric=LINEAR_RAW):
     tags = [(DNG_VERSION, "B", 4, (1, 4, 0, 0)), (ORIENTATION, "H", 1, orientation), (271, "s", 0, "Scanner")]
+    tags += more_tags
     with tifffile.TiffWriter(path) as writer:
         if nested:
             writer.write(np.zeros((8, 8, 3), np.uint8), subifds=1, subfiletype=1, extratags=tags)
         writer.write(samples, photometric="minisblack", planarconfig="contig", extratags=[] if nested else tags)
     with tifffile.TiffFile(path, mode="r+") as file:
         page = file.pages[0].pages[0] if nested else file.pages[0]
-        page.tags["PhotometricInterpretation"].overwrite(LINEAR_RAW)
+        page.tags["PhotometricInterpretation"].overwrite(photometric)
 
 
 @pytest.mark.parametrize("nested", [False, True])
@@ -132,6 +133,25 @@ def test_scanner_dng(tmp_path, deep, nested, channels):
     write_dng(tmp_path / "scan.tif", with_infrared(deep)[..., :channels].squeeze(), nested)
     assert_reads_as(tmp_path / "scan.tif", deep[..., : min(channels, 3)])
     assert read_scan(tmp_path / "scan.tif").encoding == "linear"
+
+
+@pytest.mark.parametrize("mosaic", [False, True])
+def test_camera_raw_is_linear_balanced_and_not_brightened(tmp_path, mosaic):
+    xyz_to_srgb = np.array([[3.2406, -1.5372, -0.4986], [-0.9689, 1.8758, 0.0415], [0.0557, -0.2040, 1.0570]])
+    sensitivity = np.array([0.5, 1, 0.7])
+    tags = [
+        (tag, "2i", values.size, [part for value in values.ravel() for part in (round(1e4 * value), 10000)])
+        for tag, values in ((50721, sensitivity[:, None] * xyz_to_srgb), (50728, sensitivity))  # Matrix, neutral.
+    ]
+    rows, columns = np.indices((64, 96))
+    orange_mask = np.linspace(0.1, 0.8, 96)[columns, None] * [1.6, 0.6, 0.3]
+    samples = np.uint16(65535 * orange_mask * sensitivity)
+    if mosaic:
+        tags += [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]  # RGGB
+        samples = samples[rows, columns, rows % 2 + columns % 2]
+    write_dng(tmp_path / "scan.dng", samples, more_tags=tags, photometric=32803 if mosaic else LINEAR_RAW)
+    light = read_scan(tmp_path / "scan.dng").to_linear()
+    np.testing.assert_allclose(light[4:-4, 4:-4], 0.5 * orange_mask[4:-4, 4:-4], rtol=0.02)
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
