@@ -101,7 +101,7 @@ def _as_file(picture: Picture, file_format: str) -> Scan:
 
 def _grain(like: Picture, strength: float, rng: Generator) -> Picture:
     noise = gaussian_filter(rng.standard_normal(like.shape, np.float32), (0.5, 0.5, 0))
-    return strength * noise / noise.std()
+    return noise * (strength / float(noise.std()))
 
 
 def _lab_scan(photos: Pair, stops: float, rng: Generator) -> Scan:

@@ -148,7 +148,9 @@ def _examine(
     roughness = np.percentile(np.abs(ripple), 80, axis=1)
     first = max(offset - 4, 0)
     outer = first + int(roughness[first : max(offset - 1, 1)].argmin())
-    pitch = _sprocket_pitch(ripple[: outer + 1], size[1])
+    unlike_margin = np.flatnonzero(np.abs(grey[:outer] - grey[outer]).mean(axis=1) > _STEP)
+    margin_start = unlike_margin[-1] + 1 if len(unlike_margin) else 0
+    pitch = _sprocket_pitch(ripple[: margin_start + 1], size[1])
     if roughness[outer] > _BLANK and not pitch:  # Some cameras' frames touch the holes, leaving no blank row.
         return None
     change = grey[outer : offset + 4] - grey[outer]

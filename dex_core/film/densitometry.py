@@ -94,13 +94,14 @@ def _read_negative(
         values = np.asarray(colour, np.float32)
         return Scan(np.broadcast_to(luminance(values) if channels == 1 else values, channels), encoding).to_linear()
 
+    base: Picture | None
     if options.film_base:
         base, source = transmittance(options.film_base, scan.encoding), "given"
         if (np.median(picture, axis=(0, 1)) > 1.1 * base).any():
             raise DexError("the film base given is darker than most of the picture; read it from unexposed film")
     else:
-        found = base_among([transmittance(margin, "srgb") for margin in frame.margins], picture)
-        base, source = found, "picture" if found is None else "border"
+        base = base_among([transmittance(margin, "srgb") for margin in frame.margins], picture)
+        source = "picture" if base is None else "border"
     negative = fit_negative(picture, film.for_channels(channels), base, known_film=profile is not None)
     assumed = {
         "curve": film.name,
@@ -177,7 +178,8 @@ def _shrunk(pixels: Picture) -> Picture:
     for row in offsets:
         for column in offsets:
             total += pixels[row:height:step, column:width:step]
-    return total / len(offsets) ** 2
+    total /= len(offsets) ** 2
+    return total
 
 
 def _enlarged(window: Window, preview: Picture, pixels: Picture) -> Window:

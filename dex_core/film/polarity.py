@@ -39,7 +39,7 @@ def _looks_masked(picture: Picture) -> bool:
 
 
 def margin_odds(frame: Frame, picture: Picture) -> float:
-    """What the margins add to those odds. Unexposed film is the lightest part of a negative, but so is a print's edge."""
+    """What the margins add to those odds. A light margin alone says nothing, since a print has one too."""
     lightest = np.percentile(picture.mean(axis=2), 98)
     light = [margin for margin in frame.margins if margin.mean() > lightest - 0.02]
     if frame.sprockets:

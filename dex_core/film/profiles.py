@@ -78,7 +78,7 @@ def _parse_curve(stored: Any, reversal: bool) -> FilmCurve:
     numbers = []
     for key in CURVE_KEYS:
         value = stored.get(key) if isinstance(stored, dict) else None
-        if type(value) not in (int, float):
+        if not isinstance(value, int | float) or isinstance(value, bool):
             raise DexError(f'each curve needs "{key}" as a number, not {json.dumps(value)}')
         numbers.append(float(value))
     gamma, base, toe, shoulder, d_max = numbers

@@ -12,7 +12,7 @@ from ..physics.balance import Balance
 from ..physics.colour import linear_to_srgb, luminance, srgb_to_linear
 from ..physics.density import Density
 from ..physics.measurement import Measurement
-from ..resizing import resize, size_with_area
+from ..resizing import Size, resize, size_with_area
 from ..result import SeparationResult
 from .known_fit import CLIPPED, KnownFit, fit_known
 from .placement import Placement, search, texture
@@ -39,7 +39,7 @@ def separate_known(density: Density, known: Picture) -> SeparationResult:
     enlargement = fit.placement.copy_size_for(size)[0] / len(known)
     if enlargement < 0.8:
         known = resize(known, fit.placement.copy_size_for(size))
-    covered = fit.placement.covers(size)
+    covered = fit.placement.covers(size) & ~_padding(known, fit.placement, size)
     layer_a, layer_b = np.empty_like(density.picture), np.empty_like(density.picture)
     for channel in range(known.shape[2]):
         total = density.tone.to_light(density.picture[..., channel])
@@ -91,6 +91,16 @@ def _match(scan: Picture, known: Picture, placement: Placement) -> float:
     return float((own * seen).sum() / (np.linalg.norm(own) * np.linalg.norm(seen) + 1e-9))
 
 
+def _padding(known: Picture, placement: Placement, size: Size) -> NDArray[np.bool_]:
+    """The black slivers that an editor leaves at the edges of a turned or shifted picture, where they fall in the scan."""
+    patches, _ = ndimage.label(known.max(axis=2) == 0)
+    at_edge = np.concatenate([patches[0], patches[-1], patches[:, 0], patches[:, -1]])
+    black = np.isin(patches, at_edge[at_edge > 0])
+    padding = placement.warp(ndimage.maximum_filter(black, 3).astype(np.float32), size, order=1) > 0.25
+    # Padding lies outside the frame, but for a sliver. More than that is the photo's own black.
+    return padding if padding.mean() < 0.035 else np.zeros(size, bool)
+
+
 def _other_light(
     total: Picture, copy: Picture, channel: int, fit: KnownFit, covered: NDArray[np.bool_], enlargement: float
 ) -> Picture:
@@ -123,11 +133,16 @@ def _without_outlines(rest: Picture, own: Picture, covered: NDArray[np.bool_], r
         rest = rest - bend * (nearby(overlap, 5) + prior * overall) / (nearby(strength, 5) + prior)
 
     # The loss that is left is noise, as strong as the known photo is busy: a Wiener filter takes it out.
+    # The other photo's true share of the fine detail follows from its coarser detail, which is clean.
     detail = fine(rest)
-    energy, own_energy = (nearby(plane**2).clip(0, None) + 1e-10 for plane in (detail, fine(fine(own))))
-    busy = covered & (own_energy >= np.percentile(own_energy[covered], 80))
-    leak = float(np.percentile(energy[busy] / own_energy[busy], 25))
-    return rest - detail * (leak * own_energy / energy).clip(0, 1)
+    energy, own_energy, coarse_energy = (
+        nearby(plane**2).clip(0, None) + 1e-10
+        for plane in (detail, fine(fine(own)), fine(ndimage.gaussian_filter(rest, radius)))
+    )
+    quiet, busy = np.percentile(own_energy[covered], [40, 80])
+    noise = own_energy * 2 * float(np.percentile((energy / own_energy)[covered & (own_energy >= busy)], 25))
+    signal = coarse_energy * float(np.median((energy / coarse_energy)[own_energy <= quiet]))
+    return rest - detail * noise / (noise + signal)
 
 
 def _under_highlights(rest: Picture, clipped: NDArray[np.bool_], covered: NDArray[np.bool_]) -> Picture:
@@ -138,7 +153,14 @@ def _under_highlights(rest: Picture, clipped: NDArray[np.bool_], covered: NDArra
     # The rest is best guessed near the rim. If the photo itself was white, it runs on smoothly and nothing is taken.
     rim = clipped & ~ndimage.minimum_filter(clipped, 7)
     typical = float(np.median(excess[rim]))
-    return rest - clipped * excess.clip(0, max(2 * typical, 0))
+    taken = excess.clip(0, max(2 * typical, 0))
+    # Deep inside a burnt patch the known photo is smooth, so the detail there is the other one's and must stay.
+    reach = 5 + min(rest.shape) // 24
+    smooth = ndimage.uniform_filter(taken * clipped, reach) / ndimage.uniform_filter(clipped, reach, np.float32).clip(
+        1e-6
+    )
+    depth = ndimage.uniform_filter(clipped, 5, np.float32) ** 4
+    return rest - clipped * (taken + depth * (smooth - taken))
 
 
 def _beyond_copy(total: Picture, rest: Picture, covered: NDArray[np.bool_]) -> Picture:
