@@ -1,6 +1,5 @@
-"""Lets one formula serve numpy arrays and tensors, without importing torch."""
+"""Lets one formula serve numpy arrays and tensors, importing torch only once it is handed a tensor."""
 
-import sys
 from types import ModuleType
 from typing import Any, TypeAlias
 
@@ -16,4 +15,8 @@ Picture: TypeAlias = NDArray[np.float32]
 
 def namespace(array: Array) -> ModuleType:
     """numpy or torch, whichever made `array`."""
-    return np if isinstance(array, np.ndarray | np.generic | float | int) else sys.modules["torch"]
+    if isinstance(array, (np.ndarray, np.generic, float, int)):
+        return np
+    import torch
+
+    return torch

@@ -1,0 +1,90 @@
+"""Fresh double exposures, with their answers, from pairs of photos."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from dex_core.networks.sharing import smooth
+
+from .dice import Dice
+from .film import RandomResponse, grain, grey_of, jpeg
+from .strokes import paint_hints
+
+
+class Mixture(NamedTuple):
+    scan: Tensor
+    hints: Tensor
+    additive: Tensor
+    """Bx1x1x1: 1 where the network is told that light adds in the scan's own linear values."""
+    photos: Tensor
+    """Bx2x3xHxW: each photo as it would have looked alone."""
+    lights: Tensor
+    """Bx2x3xHxW: each photo's part of the exposure."""
+    present: Tensor
+    """Bx2: 0 for the missing photo of a single exposure."""
+
+
+def _regraded(photo: Tensor, grey: Tensor) -> Tensor:
+    dice = Dice(photo)
+    photo = (photo + dice.between(-0.3, 0.8) * (photo - smooth(photo))).clamp(1e-6, 1)
+    graded = photo ** (dice.log_between(0.78, 1.3) * dice.log_between(0.93, 1.07, 3))
+    graded = graded * dice.log_between(0.88, 1.15) * dice.log_between(0.95, 1.05, 3)
+    graded = torch.lerp(grey_of(graded), graded, dice.between(0.65, 1.4))
+    graded = torch.where(dice.chance(0.06), graded.flip(1), graded)
+    graded = graded + dice.chance(0.2) * dice.between(0, 0.12) * (1 - graded)
+    photo = torch.where(dice.chance(0.7), graded, photo).clamp(0, 1)
+    return torch.where(grey, grey_of(photo), photo)
+
+
+def _frame_cover(like: Tensor) -> tuple[Tensor, Tensor]:
+    """Where the second frame lies (it may end, or have a gap, inside the picture), and where any border does."""
+    dice = Dice(like)
+    rows, columns = (torch.linspace(-1, 1, side, device=like.device) for side in like.shape[2:])
+    rows = rows[:, None]
+    position = dice.sign() * torch.where(dice.chance(0.7), columns, rows)
+    position = position + dice.between(-0.02, 0.02) * (rows + columns)
+    gap_start = dice.between(-0.5, 0.85)
+    gap_end = gap_start + torch.where(dice.chance(0.5), dice.between(0.08, 0.3), 3.0)
+    outside_gap = torch.maximum(gap_start - position, position - gap_end) / dice.log_between(0.005, 0.04)
+    cover = torch.where(dice.chance(0.08), (outside_gap + 0.5).clamp(0, 1), 1.0)
+    border = (columns.abs() > dice.between(0.88, 1.03)) | (rows.abs() > dice.between(0.88, 1.03))
+    return cover, border & dice.chance(0.04)
+
+
+def _weights(dice: Dice, single: Tensor) -> Tensor:
+    """Bx2x1x1: 0 to 4 stops apart, mostly close, and the whole frame under- or over-exposed."""
+    stops = dice.chance(0.85) * torch.where(dice.chance(0.78), dice.between(0, 2.2), dice.between(0, 4)) * dice.sign()
+    first = torch.where(single, 1.0, 1 / (1 + 2**-stops))
+    return torch.cat([first, 1 - first], 1) * 2 ** (dice.chance(0.6) * dice.between(-0.8, 0.9))
+
+
+def expose(first: Tensor, second: Tensor, hint_chance: Tensor) -> Mixture:
+    dice = Dice(first)
+    grey, curved, single = dice.chance(0.2), dice.chance(0.58), dice.chance(0.05)
+    response = RandomResponse(dice, curved, grey)
+    cover, border = _frame_cover(first)
+    border_value = dice.chance(0.4) * dice.between(0.85, 1)
+    weights = _weights(dice, single)
+    scene_a = response.to_light(torch.where(border, border_value, _regraded(first, grey)))
+    scene_b = response.to_light(torch.where(border, border_value, _regraded(second, grey))) * cover
+    lights = torch.stack([scene_a * weights[:, :1], scene_b * weights[:, 1:]], 1)
+
+    graded = curved & dice.chance(0.35)
+    saturation, black = 1 + graded * dice.between(-0.1, 0.25), graded * dice.between(-0.03, 0.06)
+
+    def printed(light: Tensor) -> Tensor:
+        shown = response.to_display(light)
+        shown = torch.lerp(grey_of(shown), shown, saturation)
+        return (shown + black * (1 - shown)).clamp(0, 1)
+
+    rough = dice.chance(0.35 + 0.4 * curved)
+    noise = grain(dice, first, grey) * rough
+    scan = printed(lights.sum(1) * (dice.log_between(0.005, 0.07) * noise).exp())
+    scan = scan + dice.log_between(0.0005, 0.008) * noise
+    scan = torch.where(rough & dice.chance(0.5), jpeg(scan, dice.log_between(0.06, 0.5)), scan)
+    scan = (scan.clamp(0, 1) * 255).round() / 255
+
+    hints = paint_hints(torch.cat([grey_of(light) for light in lights.unbind(1)], 1), dice.chance(hint_chance) & ~single)
+    photos = torch.stack([printed(scene_a), printed(scene_b)], 1)
+    return Mixture(scan, hints, (~curved & dice.chance(0.5)).float(), photos, lights, (weights > 0).flatten(1).float())
