@@ -1,7 +1,6 @@
 """Changing the size of float pictures."""
 
 import numpy as np
-from PIL import Image
 
 from .physics.arrays import Picture
 
@@ -13,6 +12,8 @@ def resize(picture: Picture, size: Size) -> Picture:
     """Bicubic, antialiased when shrinking, and kept inside the picture's own range."""
     if picture.shape[:2] == size:
         return picture
+    from PIL import Image  # Not at the top: the physics needs numpy alone.
+
     planes = [Image.fromarray(np.ascontiguousarray(plane, np.float32)) for plane in np.moveaxis(picture, -1, 0)]
     resized = np.stack([np.asarray(plane.resize(size[::-1], Image.Resampling.BICUBIC)) for plane in planes], -1)
     return resized.clip(picture.min(), picture.max())

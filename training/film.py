@@ -27,7 +27,9 @@ class RandomResponse:
     """Contrast for each dye, a shoulder of any hardness, a toe and a mid-tone bend. Plain sRGB where not `curved`."""
 
     def __init__(self, dice: Dice, curved: Tensor, grey: Tensor) -> None:
-        self.contrast = (dice.log_between(0.78, 1.7) * dice.log_between(0.96, 1.04, 3) ** (1.0 * ~grey)) ** (1.0 * curved)
+        self.contrast = (dice.log_between(0.78, 1.7) * dice.log_between(0.96, 1.04, 3) ** (1.0 * ~grey)) ** (
+            1.0 * curved
+        )
         self.hardness = dice.log_between(0.65, 1.7)
         self.shoulder = (curved & dice.chance(0.8)) * (dice.log_between(1.3, 14) ** self.hardness - 1)
         self.toe = (curved & dice.chance(0.35)) * dice.log_between(3e-4, 1.5e-2)
@@ -56,7 +58,9 @@ def grain(dice: Dice, like: Tensor, grey: Tensor) -> Tensor:
 def jpeg(picture: Tensor, coarseness: Tensor) -> Tensor:
     """JPEG's losses: quantised 8x8 cosines, coarser for high frequencies and for colour. 0.2 is about quality 90."""
     index = torch.arange(8.0, device=picture.device)
-    cosines = torch.cos((2 * index + 1) * index[:, None] * math.pi / 16) * torch.where(index == 0, 8**-0.5, 0.5)[:, None]
+    cosines = (
+        torch.cos((2 * index + 1) * index[:, None] * math.pi / 16) * torch.where(index == 0, 8**-0.5, 0.5)[:, None]
+    )
     basis = (cosines[:, None, :, None] * cosines[None, :, None, :]).reshape(64, 64)
     luma = 0.299 * picture[:, :1] + 0.587 * picture[:, 1:2] + 0.114 * picture[:, 2:]
     planes = torch.cat([luma, (picture[:, ::2] - luma) * 0.3], 1)

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from dex_core.networks.sharing import smooth
+from dex_core.networks.splitter import UNKNOWN
 
 from .dice import Dice
 from .film import RandomResponse, grain, grey_of, jpeg
@@ -17,6 +18,8 @@ class Mixture(NamedTuple):
     hints: Tensor
     additive: Tensor
     """Bx1x1x1: 1 where the network is told that light adds in the scan's own linear values."""
+    stops: Tensor
+    """Bx1x1x1: roughly how far apart the exposures are, for the few frames whose user knows."""
     photos: Tensor
     """Bx2x3xHxW: each photo as it would have looked alone."""
     lights: Tensor
@@ -85,6 +88,10 @@ def expose(first: Tensor, second: Tensor, hint_chance: Tensor) -> Mixture:
     scan = torch.where(rough & dice.chance(0.5), jpeg(scan, dice.log_between(0.06, 0.5)), scan)
     scan = (scan.clamp(0, 1) * 255).round() / 255
 
-    hints = paint_hints(torch.cat([grey_of(light) for light in lights.unbind(1)], 1), dice.chance(hint_chance) & ~single)
+    hints = paint_hints(
+        torch.cat([grey_of(light) for light in lights.unbind(1)], 1), dice.chance(hint_chance) & ~single
+    )
     photos = torch.stack([printed(scene_a), printed(scene_b)], 1)
-    return Mixture(scan, hints, (~curved & dice.chance(0.5)).float(), photos, lights, (weights > 0).flatten(1).float())
+    stops = ((weights[:, :1] / weights[:, 1:]).log2() + dice.between(-0.3, 0.3)).abs()
+    told = (~curved & dice.chance(0.5)).float(), torch.where(dice.chance(0.15) & ~single, stops, UNKNOWN)
+    return Mixture(scan, hints, *told, photos, lights, (weights > 0).flatten(1).float())

@@ -72,7 +72,9 @@ def split_loss(split: Split, mixture: Mixture) -> tuple[Tensor, Outcome]:
     layers = tone.to_display(lights * gains)
     error = layers - photos
     half = halved(error)
-    cost = (error.square().mean(PICTURE) + 1e-6).sqrt() + edge_error(error) + edge_error(half) + edge_error(halved(half))
+    cost = (
+        (error.square().mean(PICTURE) + 1e-6).sqrt() + edge_error(error) + edge_error(half) + edge_error(halved(half))
+    )
     # The logarithm counts decibels, so that hopeless layers do not drown the rest.
     pictures = (present * (1 + cost / 0.1).log()).mean()
 

@@ -18,7 +18,7 @@ from .split_loss import Outcome, split_loss
 
 _MUON_RATE = 0.005
 _ADAM_RATE = 0.0006
-_NOT_HIDDEN_MATRICES = ("head", "whole_frame", "patches", "positions", "summary", "additive")
+_NOT_HIDDEN_MATRICES = ("head", "whole_frame", "patches", "positions", "summary", "givens")
 
 
 class Trainer:
@@ -43,7 +43,9 @@ class Trainer:
             rates = torch.zeros((), device=device), torch.zeros((), device=device)
             self.optimizers += [
                 Muon(matrices, rates[0], weight_decay=0.05),
-                torch.optim.AdamW(others, rates[1], (0.9, 0.99), weight_decay=0, fused=True, capturable=rates[1].is_cuda),
+                torch.optim.AdamW(
+                    others, rates[1], (0.9, 0.99), weight_decay=0, fused=True, capturable=rates[1].is_cuda
+                ),
             ]
             self.peak_rates += [_MUON_RATE * pace, _ADAM_RATE * pace]
 
@@ -55,7 +57,7 @@ class Trainer:
 
     def _split_loss(self, mixture: Mixture) -> tuple[Tensor, Outcome]:
         with torch.autocast(self.device.type, torch.bfloat16):
-            split = self.networks.splitter(mixture.scan, mixture.hints, mixture.additive)
+            split = self.networks.splitter(mixture.scan, mixture.hints, mixture.additive, mixture.stops)
         loss, outcome = split_loss(split, mixture)
         return loss, cropped(outcome)
 

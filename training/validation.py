@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from dex_core.networks.splitter import Splitter
+from dex_core.networks.splitter import UNKNOWN, Splitter
 from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
 
 from .split_loss import PICTURE
@@ -25,7 +25,8 @@ def decibels_over_scan(splitter: Splitter, photos: Tensor) -> float:
         first, second = batch[::2] / 255, batch[1::2] / 255
         weight = 1 / (1 + 2 ** (-0.5 * (torch.arange(len(first), device=batch.device) % 4))).view(-1, 1, 1, 1)
         light = weight * srgb_to_linear(first) + (1 - weight) * srgb_to_linear(second)
-        split = splitter(linear_to_srgb(light), torch.zeros_like(light[:, :2]), torch.ones_like(weight))
+        ones = torch.ones_like(weight)
+        split = splitter(linear_to_srgb(light), torch.zeros_like(light[:, :2]), ones, UNKNOWN * ones)
         a = split.light_a(light)
         best = torch.maximum(_psnr(a, first) + _psnr(light - a, second), _psnr(a, second) + _psnr(light - a, first))
         gains.append((best - _psnr(light, first) - _psnr(light, second)) / 2)

@@ -34,5 +34,7 @@ class Prior(nn.Module):
         variance = sigma**2 + _TYPICAL_ERROR**2
         skip = _TYPICAL_ERROR**2 / variance
         level = torch.cat([sigma.clamp(SIGMA_MIN, SIGMA_MAX).log() / 2 + 1, 2 * skip - 1], 1)
-        planes = torch.cat([(noisy - start) / variance.sqrt(), 2 * condition, level.expand(-1, -1, *noisy.shape[2:])], 1)
+        planes = torch.cat(
+            [(noisy - start) / variance.sqrt(), 2 * condition, level.expand(-1, -1, *noisy.shape[2:])], 1
+        )
         return start + skip * (noisy - start) + output_scale(sigma) * self.body(planes)

@@ -10,9 +10,6 @@ _DARK = 1e-5
 
 
 class Router(nn.Module):
-    REACH = 64
-    """No pixel further away than this changes an answer."""
-
     def __init__(self) -> None:
         super().__init__()
         self.body = UNet(12, 6, (32, 48, 64), down=(0, 1, 1), up=(1, 1, 1))

@@ -11,6 +11,7 @@ from .sharing import part_of, smooth
 from .trunk import WIDTH, Trunk
 from .unet import UNet
 
+UNKNOWN = -1.0
 _WIDTHS = (64, 128, 192)
 
 
@@ -38,16 +39,21 @@ class Splitter(nn.Module):
         self.body = UNet(8, 8, _WIDTHS, down=(1, 2, 2), up=(2, 2, 2))
         self.trunk = Trunk()
         self.into_trunk = nn.Conv2d(_WIDTHS[-1], WIDTH, 2, stride=2, bias=False)
-        self.additive = nn.Parameter(torch.zeros(WIDTH, 1, 1))
+        self.givens = nn.Parameter(torch.zeros(3, WIDTH, 1, 1))
         self.from_trunk = nn.Conv2d(Trunk.OUTPUTS, 4 * _WIDTHS[-1], 1)
         self.whole_frame = nn.Linear(Trunk.OUTPUTS, 5)
         nn.init.zeros_(self.into_trunk.weight)
         nn.init.zeros_(self.whole_frame.weight)
 
-    def forward(self, picture: Tensor, hints: Tensor, additive: Tensor) -> Split:
-        """`picture` is Bx3xHxW sRGB, `hints` Bx2xHxW, and `additive` Bx1x1x1: 1 if the tone curve is plain sRGB."""
+    def forward(self, picture: Tensor, hints: Tensor, additive: Tensor, stops: Tensor) -> Split:
+        """`picture` is Bx3xHxW sRGB and `hints` Bx2xHxW. The others are Bx1x1x1.
+
+        additive: 1 if the tone curve is known to be plain sRGB.
+        stops: how far apart the exposures are, or UNKNOWN.
+        """
+        given = additive * self.givens[0] + (stops >= 0) * (self.givens[1] + (stops - 1) * self.givens[2])
         levels = self.body.encode(torch.cat([4 * picture - 2, 16 * (picture - smooth(picture)), 2 * hints], 1))
-        patches, frame = self.trunk(picture, 0.1 * self.into_trunk(levels[-1]) + additive * self.additive)
+        patches, frame = self.trunk(picture, 0.1 * self.into_trunk(levels[-1]) + given)
         levels[-1] = levels[-1] + F.pixel_shuffle(self.from_trunk(patches), 2)
         planes = self.body.decode(levels)
         numbers = 0.25 * self.whole_frame(frame).float()

@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 
 class Residual(nn.Module):
-    """No normalisation, so a pixel's answer depends on its neighbourhood alone and tiles meet without seams."""
+    """No normalisation, so a pixel's answer depends on its neighbourhood alone, at any size of picture."""
 
     def __init__(self, width: int) -> None:
         super().__init__()

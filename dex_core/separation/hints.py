@@ -1,0 +1,39 @@
+"""Brush marks that say which photograph a thing belongs to."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..physics.arrays import Picture
+from ..physics.density import Density
+from ..resizing import Size, resize
+
+Mask = NDArray[np.float32]
+
+
+@dataclass(frozen=True, eq=False)
+class Hints:
+    """Each mask is HxW over all of `Density.positive`, at any size, and 1 where painted. It may be empty."""
+
+    a: Mask | None = None
+    b: Mask | None = None
+
+    def planes(self, density: Density, size: Size) -> Picture:
+        """Both masks over `density.picture`, as hxwx2."""
+        masks = [
+            np.zeros(size, np.float32) if m is None else mask_on_picture(m, density, size) for m in (self.a, self.b)
+        ]
+        # The network learnt from broad marks, and a fine pen on a large scan all but vanishes when it is shrunk.
+        return np.stack([_broadened(mask > min(0.25, 0.25 * mask.max())) for mask in masks], -1).astype(np.float32)
+
+
+def mask_on_picture(mask: Mask, density: Density, size: Size) -> Mask:
+    """The part of a mask that lies over `density.picture`, at `size`."""
+    zoom = np.divide(mask.shape, density.positive.shape[:2])
+    (top, left), (bottom, right) = np.floor(density.window[:2] * zoom), np.ceil(density.window[2:] * zoom)
+    return resize(mask[int(top) : int(bottom), int(left) : int(right), None], size)[..., 0]
+
+
+def _broadened(painted: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    return np.lib.stride_tricks.sliding_window_view(np.pad(painted, 1), (3, 3)).any(axis=(2, 3))
