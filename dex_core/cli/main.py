@@ -1,0 +1,98 @@
+"""Runs the command: one line for each scan, and an exit status for the whole roll."""
+
+import io
+import signal
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ..errors import DexError
+from ..examples import EXAMPLE_SCAN
+from ..film.profiles import curve_names
+from .arguments import build_parser
+from .job import Job
+from .roll import Namer, find_scans, fingerprint, read_report
+
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = build_parser()
+    arguments = parser.parse_args(argv)
+    if arguments.command == "curves":
+        print(*curve_names(), sep="\n")
+        return 0
+    if not (arguments.scans or arguments.example):
+        parser.error("name a scan or a folder of scans, or pass --example")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A console may not have every letter of a file's name.
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that drafts are removed, as on Ctrl+C.
+    try:
+        return 0 if _separate_roll(arguments) else 1
+    except DexError as error:
+        _complain(str(error))
+        return 1
+    except KeyboardInterrupt:
+        _complain("interrupted; the same command takes up where this one stopped")
+        return _INTERRUPTED
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _separate_roll(arguments: Namespace) -> bool:
+    """Whether every scan succeeded. One that fails does not stop the rest."""
+    job = Job(arguments)
+    named = [*arguments.scans, *([EXAMPLE_SCAN] if arguments.example else [])]
+    scans = list({scan.resolve(): scan for argument in named for scan in find_scans(argument)}.values())
+    namer = Namer(arguments.output, arguments.format, arguments.overwrite, [*scans, *job.files])
+    failures = 0
+    for number, scan in enumerate(scans, 1):
+        try:
+            print(f"{scan}: {_separate_scan(scan, job, namer, f'{number}/{len(scans)} {scan.name}')}", flush=True)
+        except Exception as error:
+            failures += 1
+            _complain(_blame(scan, error))
+    return not failures
+
+
+def _separate_scan(scan: Path, job: Job, namer: Namer, label: str) -> str:
+    """Returns what to tell the user."""
+    if scan.is_dir():
+        raise DexError("there are no scans in this folder")
+    notes = {"scan": fingerprint(scan), "options": job.settings}
+    stem = namer.stem_for(scan, notes["scan"])
+    paths = namer.paths(stem)
+    earlier = {} if namer.overwrite else read_report(paths.report)
+    if earlier and earlier.get("options") != job.settings:
+        raise DexError(f"{paths.report} exists, made with other options; pass --overwrite or choose another folder")
+    if earlier and all(path.exists() for path in paths):
+        return f"skipped, as {paths.layer_a} and the rest exist already; --overwrite makes them again"
+
+    shape = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
+    with tqdm(desc=label, total=1, bar_format=shape, leave=False, disable=None) as bar:
+
+        def progress(done: int, total: int) -> None:
+            bar.update(done / max(total, 1) - bar.n)
+
+        job.run(scan, stem, notes, progress)
+    report = read_report(paths.report)
+    single = report["second_exposure_found"] is False
+    finding = "no second exposure found" if single else f"{abs(report['stops']):.1f} stops apart"
+    return f"{report['assumed']['scan_type']}, {finding} -> {paths.layer_a}, {paths.layer_b.name}"
+
+
+def _blame(scan: Path, error: Exception) -> str:
+    if isinstance(error, DexError):
+        cause = str(error).removeprefix(f"{scan}: ")
+    elif isinstance(error, OSError) and error.strerror:
+        cause = error.strerror.lower()
+    else:
+        cause = " ".join([f"could not be separated: {type(error).__name__}", *str(error).split()])
+    return f"{scan}: {cause}"
+
+
+def _complain(message: str) -> None:
+    print(f"dex: {message}", file=sys.stderr)
