@@ -31,10 +31,10 @@ from dex_core.separation.bundled_chains import refine
 from dex_core.separation.dip import DipConfig, split_with_dip
 from dex_core.separation.heuristic import split_heuristically
 from dex_core.separation.hints import Hints
-from dex_core.separation.one_pass import estimate_tone, split_once
+from dex_core.separation.one_pass import estimate_tone
 from dex_core.separation.parts import result_from_parts
+from dex_core.separation.pipeline import SeparationOptions, finish_split, first_split
 from dex_core.separation.ranking import rank_candidates
-from dex_core.separation.scan_size import to_scan_size
 
 from .cases import TIERS, Case, load_cases
 from .metrics import guessed_ratio, score_pair, sum_error
@@ -53,10 +53,13 @@ def separations(
     """Each method's result at its working size, with the seconds that it took, its warm start included."""
 
     def first(hints: Hints) -> SeparationResult:
-        return split_once(density, hints, None, args.device)
+        return first_split(density, SeparationOptions(hints=hints, device=args.device))
 
     def guided(hints: Hints, preset: str) -> SeparationResult:
-        return refine(density, first(hints), GuidedSamplingConfig.preset(preset, seed=args.seed), args.device)
+        start = first(hints)
+        if not start.diagnostics["second_exposure_found"]:
+            return start
+        return refine(density, start, GuidedSamplingConfig.preset(preset, seed=args.seed), args.device)
 
     dabs = Hints(*case.hints)
     runs: dict[str, Callable[[], SeparationResult]] = {
@@ -85,7 +88,7 @@ def run_case(
     candidates = []
     for method, working, seconds in separations(case, density, methods, args):
         started = time.perf_counter()
-        result = to_scan_size(density, working, args.device)
+        result = finish_split(density, working, args.device)
         seconds += time.perf_counter() - started
         score = score_pair(result.layers, case.truth, case.stops, method in _HINTED, lpips)
         result = result.swapped() if score["swapped"] else result

@@ -5,7 +5,7 @@ horizon can do the same, so the first split must also have found one layer nearl
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from ..physics.density import Density
 from ..physics.measurement import Measurement
 from ..physics.projection import render_pair
 from ..resizing import resize
-from ..result import SeparationResult
+from ..result import SeparationResult, SingleBand
 
 Mask = NDArray[np.bool_]
 
@@ -28,16 +28,6 @@ _MOST_LINES = 3
 _NARROWEST = 3
 _WIDEST = 0.8
 _RIM = 5
-
-
-@dataclass(frozen=True, eq=False)
-class SingleBand:
-    """The part of the frame that only one exposure reached."""
-
-    mask: Picture
-    """hxwx1 over `density.picture`: 1 in the band."""
-    layer: int
-    """Which layer it belongs to: 0 for a, 1 for b."""
 
 
 class _Line(NamedTuple):
@@ -88,7 +78,9 @@ def apply_band(density: Density, result: SeparationResult, band: SingleBand) -> 
     if guessed is not None:
         guessed = guessed * (1 - resize(band.mask, guessed.shape[:2]))
     diagnostics = {**result.diagnostics, "singly_exposed_share": round(float(inside.mean()), 3)}
-    return replace(result, layer_a=layer_a, layer_b=layer_b, balance=balance, guessed=guessed, diagnostics=diagnostics)
+    return replace(
+        result, layer_a=layer_a, layer_b=layer_b, balance=balance, guessed=guessed, diagnostics=diagnostics, band=band
+    )
 
 
 def _parts(density: Density, result: SeparationResult) -> list[Picture]:
