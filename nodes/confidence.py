@@ -51,6 +51,7 @@ class ConfidenceMask(io.ComfyNode):
             display_name="Confidence Mask (dex)",
             category=CATEGORY,
             description="Finds where the film saw too little light to measure (toe), or too much (shoulder).",
+            is_output_node=True,
             inputs=[density_input()],
             outputs=[
                 output(ConfidenceSocket, "confidence", "Toe, valid or shoulder, for each channel of each pixel."),
@@ -65,6 +66,8 @@ class ConfidenceMask(io.ComfyNode):
         masks = np.zeros((2, 1, *density.positive.shape[:2]), np.float32)
         for mask, kind in zip(masks, _TINTS, strict=True):
             mask[0][density.window.slices] = np.logical_or.reduce(np.moveaxis(confidence, -1, 0).copy() == kind)
-        toe, valid, shoulder = (np.count_nonzero(confidence == kind) / confidence.size for kind in (TOE, VALID, SHOULDER))
+        toe, valid, shoulder = (
+            np.count_nonzero(confidence == kind) / confidence.size for kind in (TOE, VALID, SHOULDER)
+        )
         text = f"{valid:.1%} measured\n{toe:.1%} toe (blue), {shoulder:.1%} shoulder (red)"
         return io.NodeOutput(confidence, *torch.from_numpy(masks), ui=show(_tinted(density, confidence), text=text))

@@ -1,4 +1,7 @@
-"""What a node shows on itself after it has run. web/dex.js draws the text."""
+"""What a node shows on itself after it has run. web/dex.js draws the text.
+
+Nodes that show something are output nodes, since ComfyUI shows a cached result again only for those.
+"""
 
 from typing import Any
 
@@ -36,11 +39,8 @@ def show_check(density: Density, result: SeparationResult, *more_lines: str) -> 
 
 def describe_assumptions(density: Density) -> str:
     height, width = density.positive.shape[:2]
-    top, left, bottom, right = density.window
     assumed = dict(density.assumed)
-    heading = f"{assumed.pop('scan')}: {width} x {height}"
-    if density.picture.shape != density.positive.shape:
-        heading += f", photograph at {left}, {top}, {right}, {bottom}"
+    heading = f"{assumed.pop('scan')}: {width} x {height}, read as a {assumed.pop('colour')} {assumed.pop('scan_type')}"
     return f"{heading}\n" + "; ".join(f"{name.replace('_', ' ')}: {_plain(value)}" for name, value in assumed.items())
 
 
@@ -57,5 +57,5 @@ def describe_balance(balance: Balance) -> str:
 
 def describe_result(result: SeparationResult) -> str:
     if result.diagnostics.get("second_exposure_found") is False:
-        return "No second exposure was found: layer a is the whole photo."
+        return "No second exposure was found: layer a is the whole photo. A hint or stops will split it anyway."
     return describe_balance(result.balance)

@@ -25,6 +25,7 @@ class FitGains(io.ComfyNode):
             display_name="Fit Gains (dex)",
             category=CATEGORY,
             description="Finds how strongly each of two pictures must be exposed for their light to make the scan.",
+            is_output_node=True,
             inputs=[
                 density_input(),
                 confidence_input(),

@@ -28,7 +28,9 @@ def single_exposure_input() -> io.Input:
 
 def stops_input() -> io.Input:
     return io.String.Input(
-        "stops", default="auto", tooltip="How many stops stronger exposure a was than b, such as 1.5. auto estimates it."
+        "stops",
+        default="auto",
+        tooltip="How many stops stronger exposure a was than b, such as 1.5. auto estimates it.",
     )
 
 

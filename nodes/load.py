@@ -9,7 +9,7 @@ import torch
 from comfy_api.latest import io
 
 from ..dex_core.errors import DexError
-from ..dex_core.examples import EXAMPLE_SCAN
+from ..dex_core.examples import EXAMPLE_SCAN, KNOWN_PHOTO
 from ..dex_core.files.read import SCAN_SUFFIXES, read_scan
 from ..dex_core.files.scan import ENCODINGS, Encoding, Scan
 from ..dex_core.film.densitometry import measure_density
@@ -23,8 +23,8 @@ from .host import compute_device
 from .sockets import CATEGORY, DensitySocket, advanced, output
 from .tensors import to_image, to_picture
 
-EXAMPLE = "dex example"
-"""Has no extension, so no listed file can share its name."""
+_EXAMPLES = {"dex example": EXAMPLE_SCAN, "dex example, known photo": KNOWN_PHOTO}
+"""Without extensions, so that no listed file can share their names."""
 _PROFILE_SUFFIX = ".json"
 
 
@@ -33,7 +33,7 @@ def scan_inputs() -> list[io.Input]:
     return [
         io.Combo.Input(
             "scan",
-            options=[EXAMPLE, *input_names(SCAN_SUFFIXES)],
+            options=[*_EXAMPLES, *input_names(SCAN_SUFFIXES)],
             upload=io.UploadType.image,
             tooltip="JPEG, PNG, WebP, TIFF, DNG or raw. Copy files over 100 MB into the input folder, then press R.",
         ),
@@ -88,7 +88,7 @@ def _is_built_in(curve: str) -> bool:
 
 
 def _scan_file(scan: str) -> Path:
-    return EXAMPLE_SCAN if scan == EXAMPLE else input_file(scan)
+    return _EXAMPLES.get(scan) or input_file(scan)
 
 
 def _image_as_scan(image: torch.Tensor, encoding: Encoding | None) -> Scan:
@@ -129,6 +129,7 @@ class LoadDensity(ReadsScan):
             display_name="Load Density (dex)",
             category=CATEGORY,
             description="Reads a film scan, turns it into a positive, and works out how much light exposed it.",
+            is_output_node=True,
             inputs=scan_inputs(),
             outputs=[
                 output(DensitySocket, "density", "The frame, for the other dex nodes."),

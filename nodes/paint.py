@@ -55,7 +55,9 @@ class DexPaintMask(io.ComfyNode):
         mask = 1 - painting[..., 3]
         # Shown with its holes, from which the mask editor takes up the marks again.
         shown = show(np.dstack([resize(positive, mask.shape).repeat(3 // positive.shape[2], 2), 1 - mask]))
-        text = f"{mask.mean():.1%} painted." if mask.any() else "Nothing is masked. Use the mask pen, not the paint pen."
+        text = (
+            f"{mask.mean():.1%} painted." if mask.any() else "Nothing is masked. Use the mask pen, not the paint pen."
+        )
         return io.NodeOutput(torch.from_numpy(mask)[None], ui=shown | {"text": [text]})
 
 

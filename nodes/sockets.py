@@ -41,6 +41,7 @@ class Separation:
     result: SeparationResult
     finishes: tuple[Finish, Finish] = UNFINISHED
     """Applied on saving. `result` stays as it was, so that it can still be checked against the scan."""
+    fixed_stops: bool = False
 
     def finished_layers(self) -> list[Picture]:
         return [finish(*pair, self.density.tone) for pair in zip(self.result.layers, self.finishes, strict=True)]
@@ -70,6 +71,15 @@ def gains_input() -> io.Input:
 def layer_inputs() -> list[io.Input]:
     tooltip = "A guess at photograph {}, at any size. It covers the photograph inside any border."
     return [io.Image.Input(f"layer_{layer}", tooltip=tooltip.format(layer)) for layer in "ab"]
+
+
+def split_outputs() -> list[io.Output]:
+    return [
+        output(io.Image, "layer_a", "The stronger photograph, or the one that your hints call a, at working size."),
+        output(io.Image, "layer_b", "The other photograph, at working size."),
+        output(GainsSocket, "gains", "How strong each exposure was."),
+        output(SplitSocket, "split", "Both layers, with what was found and the map of what was guessed."),
+    ]
 
 
 def layers_input() -> io.Input:
