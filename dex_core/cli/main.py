@@ -62,8 +62,8 @@ def _separate_scan(scan: Path, job: Job, namer: Namer, label: str) -> str:
     """Returns what to tell the user."""
     if scan.is_dir():
         raise DexError("there are no scans in this folder")
-    notes = {"scan": fingerprint(scan), "options": job.settings}
-    stem = namer.stem_for(scan, notes["scan"])
+    source = fingerprint(scan)
+    stem = namer.stem_for(scan, source)
     paths = namer.paths(stem)
     earlier = {} if namer.overwrite else read_report(paths.report)
     if earlier and earlier.get("options") != job.settings:
@@ -77,7 +77,7 @@ def _separate_scan(scan: Path, job: Job, namer: Namer, label: str) -> str:
         def progress(done: int, total: int) -> None:
             bar.update(done / max(total, 1) - bar.n)
 
-        job.run(scan, stem, notes, progress)
+        job.run(scan, stem, {"scan": source, "options": job.settings}, progress)
     report = read_report(paths.report)
     single = report["second_exposure_found"] is False
     finding = "no second exposure found" if single else f"{abs(report['stops']):.1f} stops apart"

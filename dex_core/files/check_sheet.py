@@ -37,7 +37,7 @@ def check_sheet(density: Density, result: SeparationResult) -> Picture:
     panels = {caption: to_pillow(resize(picture, size)) for caption, picture in pictures.items()}
     caption = "what was guessed: " + ("not known for this method" if result.guessed is None else "bright is less sure")
     panels[caption] = _guessed_in_frame(density, result, size)
-    return np.divide(_arrange(panels, size), 255, dtype=np.float32)
+    return np.asarray(_arrange(panels, size)) / np.float32(255)
 
 
 def recombine(density: Density, result: SeparationResult, layers: tuple[Picture, Picture] | None = None) -> Picture:
