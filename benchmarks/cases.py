@@ -80,7 +80,7 @@ def _make(folder: Path, count: int, size: int, tier: str, seed: int) -> Iterator
             light = mix(truth, stops)
             scan, mixture = _negative(light, rng), linear_to_srgb(light)
         else:
-            scan = _lab_scan(truth, stops, rng) if tier == "lab" else _as_file(linear_to_srgb(mix(truth, stops)), "PNG")
+            scan = _lab_scan(truth, stops, rng) if tier == "lab" else as_file(linear_to_srgb(mix(truth, stops)), "PNG")
             mixture = scan.to_srgb()
         strong, weak = (luminance(srgb_to_linear(photo))[..., 0] for photo in truth)
         weak = weak * 2**-stops
@@ -93,7 +93,7 @@ def _square(path: Path, size: int, grey: bool) -> Picture:
     return linear_to_srgb(luminance(srgb_to_linear(photo))) if grey else photo
 
 
-def _as_file(picture: Picture, file_format: str) -> Scan:
+def as_file(picture: Picture, file_format: str) -> Scan:
     stream = io.BytesIO()
     to_pillow(picture.clip(0, 1)).save(stream, file_format, quality=90)
     return Scan.from_array(np.asarray(Image.open(stream)))
@@ -107,7 +107,7 @@ def _grain(like: Picture, strength: float, rng: Generator) -> Picture:
 def _lab_scan(photos: Pair, stops: float, rng: Generator) -> Scan:
     tone = ToneCurve(rng.uniform(1.0, 1.5), rng.uniform(2, 8))
     light = mix(photos, stops, tone)
-    return _as_file(tone.to_display(light * np.exp(_grain(light, 0.025, rng))), "JPEG")
+    return as_file(tone.to_display(light * np.exp(_grain(light, 0.025, rng))), "JPEG")
 
 
 def _negative(light: Picture, rng: Generator) -> Scan:

@@ -92,7 +92,7 @@ def _match(scan: Picture, known: Picture, placement: Placement) -> float:
 
 
 def _padding(known: Picture, placement: Placement, size: Size) -> NDArray[np.bool_]:
-    """The black slivers that an editor leaves at the edges of a turned or shifted picture, where they fall in the scan."""
+    """Where the scan meets the black slivers that an editor leaves around a turned or shifted picture."""
     patches, _ = ndimage.label(known.max(axis=2) == 0)
     at_edge = np.concatenate([patches[0], patches[-1], patches[:, 0], patches[:, -1]])
     black = np.isin(patches, at_edge[at_edge > 0])

@@ -19,6 +19,7 @@ from ..physics.measurement import Measurement
 from ..physics.projection import render_pair
 from ..resizing import resize
 from ..result import SeparationResult, SingleBand
+from .hints import mask_on_picture
 
 Mask = NDArray[np.bool_]
 
@@ -56,8 +57,7 @@ def find_single_band(density: Density, start: SeparationResult) -> SingleBand | 
 
 def band_from_mask(density: Density, start: SeparationResult, mask: NDArray[np.float32]) -> SingleBand | None:
     """`mask` is HxW over all of `density.positive`, at any size, and 1 where painted. None if it is empty."""
-    whole = resize(mask[..., None], density.positive.shape[:2])
-    painted = resize(whole[density.window.slices], start.layer_a.shape[:2])[..., 0] > 0.5
+    painted = mask_on_picture(mask, density, start.layer_a.shape[:2]) > 0.5
     if not painted.any():
         return None
     first, second = (part[painted].sum() for part in _parts(density, start))

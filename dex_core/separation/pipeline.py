@@ -65,7 +65,7 @@ def first_split(density: Density, options: SeparationOptions) -> SeparationResul
     start = split_once(density, options.hints, options.stops, options.device)
     band = None if options.single is None else band_from_mask(density, start, options.single)
     band = band or find_single_band(density, start)
-    return replace(apply_band(density, start, band), band=band) if band else start
+    return apply_band(density, start, band) if band else start
 
 
 def finish_split(

@@ -1,0 +1,101 @@
+"""The figures in docs/scanning.md: reading negatives, partial overlaps, and separating with a known photo.
+
+python -m benchmarks.scanning PHOTOS [--parts film band known] [--count 50]
+"""
+
+import argparse
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from numpy.random import Generator
+from scipy import ndimage
+
+from dex_core.film.densitometry import measure_density
+from dex_core.film.options import FilmOptions
+from dex_core.physics.arrays import Picture
+from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
+from dex_core.separation.pipeline import SeparationOptions, separate
+
+from .cases import TIERS, Case, as_file, load_cases, mix
+from .metrics import psnr
+
+_SIZE = 256
+_FAST = SeparationOptions("fast")
+
+
+def film(cases: Iterable[Case], negative: bool) -> str:
+    pairs = [(case, measure_density(case.scan)) for case in cases]
+    right = sum((density.assumed["scan_type"] == "negative") == negative for _, density in pairs)
+    whole = sum(density.picture.shape == density.positive.shape for _, density in pairs)
+    text = f"type right in {right}, whole frame kept in {whole}"
+    return (
+        f"{text}; positive {_summary([psnr(d.positive, case.mixture) for case, d in pairs], 30)}" if negative else text
+    )
+
+
+def partial_overlap(case: Case, rng: Generator) -> tuple[Picture, Picture, Picture]:
+    """A scan in which one frame ends or has a gap, the band that it leaves, and the photo that is alone there."""
+    rows, columns = np.indices((_SIZE, _SIZE))
+    place = columns + rng.choice([0, rng.uniform(-0.02, 0.02)]) * (rows - _SIZE / 2)
+    start = rng.integers(50, 200) - 0.5
+    end = start + rng.choice([rng.integers(10, 45), _SIZE])
+    cover = (np.maximum(start - place, place - end) / rng.choice([0.01, rng.uniform(1, 4)]) + 0.5).clip(0, 1)
+    cover = np.rot90(cover, rng.choice(4, p=[0.4, 0.1, 0.4, 0.1]))[..., None].astype(np.float32)
+    photos, cut = list(case.truth), int(rng.random() < 0.7)
+    photos[cut] = linear_to_srgb(srgb_to_linear(photos[cut]) * cover)
+    return linear_to_srgb(mix((photos[0], photos[1]), case.stops)), cover[..., 0] == 0, case.truth[1 - cut]
+
+
+def band(cases: Iterable[Case], rng: Generator) -> str:
+    scores, found, false_alarms = [], 0, 0
+    for case in cases:
+        picture, inside, alone = partial_overlap(case, rng)
+        _, result = separate(measure_density(as_file(picture, "PNG"), FilmOptions(curve="srgb")), _FAST)
+        scores.append(max(psnr(layer[inside], alone[inside]) for layer in result.layers))
+        found += result.band is not None
+        false_alarms += separate(measure_density(case.scan), _FAST)[1].band is not None
+    return f"found in {found}; band {_summary(scores, 30)}; found on {false_alarms} of the same pairs overlapping fully"
+
+
+def known(cases: Iterable[Case], rng: Generator) -> str:
+    scores = []
+    for case in cases:
+        angle, middle = np.radians(rng.uniform(-2.5, 2.5)), np.array([_SIZE / 2, _SIZE / 2, 0])
+        matrix = np.eye(3)
+        matrix[:2, :2] = rng.uniform(0.96, 1.04) * (
+            np.cos(angle) * np.eye(2) + np.sin(angle) * np.array([[0, -1], [1, 0]])
+        )
+        offset = middle - matrix @ middle + [*rng.uniform(-6, 6, 2), 0]
+        copy = ndimage.affine_transform(case.truth[0], matrix, offset, mode="nearest").clip(0, 1)
+        copy = as_file(linear_to_srgb(srgb_to_linear(copy) * 2 ** rng.uniform(-1, 0.3)), "PNG").to_srgb()
+        _, result = separate(measure_density(case.scan), SeparationOptions(known=copy))
+        scores.append(psnr(result.layer_b, case.truth[1]))
+    return f"layer b {_summary(scores, 28)}"
+
+
+def _summary(scores: list[float], bar: int) -> str:
+    return (
+        f"median {np.median(scores):.1f} dB, lowest {min(scores):.1f}, {sum(s >= bar for s in scores)} at {bar} or more"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("photos", type=Path)
+    parser.add_argument("--parts", nargs="+", choices=("film", "band", "known"), default=("film", "band", "known"))
+    parser.add_argument("--count", type=int, default=50)
+    parser.add_argument("--seed", type=int, default=0)
+    args = parser.parse_args()
+    for tier in TIERS:
+        cases = list(load_cases(args.photos, args.count, _SIZE, tier, args.seed))
+        if "film" in args.parts:
+            print(f"film, {tier}: {film(cases, tier == 'negative')}")
+        if "band" in args.parts and tier == "clean":
+            print(f"band, {tier}: {band(cases, np.random.default_rng(args.seed))}")
+        if "known" in args.parts:
+            print(f"known, {tier}: {known(cases, np.random.default_rng(args.seed))}")
+
+
+if __name__ == "__main__":
+    main()
