@@ -1,6 +1,6 @@
 """What DualKSamplerProjected costs against two plain KSamplers, in CPU time, as ratios in one run.
 
-    python -m benchmarks.sampler_cost COMFYUI_FOLDER [--steps 6] [--size 256]
+    python -m benchmarks.sampler_cost COMFYUI_FOLDER [--steps 4] [--size 256]
 
 The UNet has SD 1.5's size and the tiny VAE is TAESD, both with random weights, which take as long as trained ones.
 The full VAE is downloaded. Every Nth step is corrected, so any multiple of N gives the same ratio for the sampling.
@@ -116,7 +116,7 @@ def measure(comfyui: Path, steps: int, size: int) -> dict[str, dict[str, float]]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("comfyui", type=Path)
-    parser.add_argument("--steps", type=int, default=6)
+    parser.add_argument("--steps", type=int, default=4)
     parser.add_argument("--size", type=int, default=256)
     options = parser.parse_args()
     with torch.inference_mode():

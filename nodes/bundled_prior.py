@@ -4,11 +4,11 @@ import math
 from functools import cache
 from typing import Any
 
-import torch
 from comfy_api.latest import io
 
 from ..dex_core.networks import build
 from ..dex_core.networks.prior import SIGMA_MAX
+from ..dex_core.networks.tensors import to_batch
 from ..dex_core.sampling.config import GuidedSamplingConfig
 from ..dex_core.separation.bundled_chains import conditions
 from . import host
@@ -29,7 +29,7 @@ DEFAULT_SCHEDULE = _schedule_like(_TUNED)
 
 @cache
 def _model_and_vae() -> tuple[Any, Any]:
-    return host.as_model(build("prior"), _TUNED.end_sigma, SIGMA_MAX, 256**2), host.pixel_vae()
+    return host.as_model(build("prior"), _TUNED.end_sigma, SIGMA_MAX), host.pixel_vae()
 
 
 class DexBundledPrior(io.ComfyNode):
@@ -51,7 +51,5 @@ class DexBundledPrior(io.ComfyNode):
 
     @classmethod
     def execute(cls, split: Separation) -> io.NodeOutput:
-        pictures = (
-            torch.from_numpy(picture).movedim(-1, 0)[None] for picture in conditions(split.density, split.result)
-        )
+        pictures = (to_batch(picture, "cpu") for picture in conditions(split.density, split.result))
         return io.NodeOutput(*_model_and_vae(), *map(host.as_conditioning, pictures))

@@ -17,6 +17,7 @@ from ..dex_core.sampling.codec import as_batch
 from ..dex_core.sampling.config import CHOICES, GuidedSamplingConfig
 from ..dex_core.sampling.correction import PairCorrector
 from ..dex_core.separation.ensemble import COMBINES, combine_runs
+from ..dex_core.separation.one_pass import working_size
 from . import host
 from .bundled_prior import DEFAULT_SCHEDULE
 from .confidence import measurement_at
@@ -86,13 +87,19 @@ class DualKSamplerProjected(io.ComfyNode):
         step_codec = codec if fast_vae is None else host.VaeCodec(fast_vae, model, "fast_vae")
         config = _config(preset, mode, stride, gains.fixed, in_pixels=codec.is_pixels)
         area = resolution**2 or host.native_area(model)
-        size = size_with_area(density.picture.shape[:2], area, max(16, 2 * codec.stride))
+        size = (
+            size_with_area(density.picture.shape[:2], area, max(16, 2 * codec.stride))
+            if area
+            else working_size(density)
+        )
         measurement = measurement_at(density, confidence, size)
         start = _start(density, gains.balance, split, start_a, start_b, size)
+        start_latents = codec.encode(torch.from_numpy(as_batch(start.layers)))
+        if not start.diagnostics.get("second_exposure_found", True):
+            return _outputs(density, start, gains, [start_latents])  # Sampling would only invent a second photo.
 
         chains = host.Chain(positive_a, negative), host.Chain(positive_b, negative_b or negative)
         sampler = host.PairSampler(model, chains, host.Schedule(**schedule), runs)
-        start_latents = codec.encode(torch.from_numpy(as_batch(start.layers)))
         latents, results = [], []
         for run in range(runs):
             correct = PairCorrector(measurement, start.balance, step_codec, sampler.sigmas, config)
@@ -100,17 +107,17 @@ class DualKSamplerProjected(io.ComfyNode):
             results.append(_result(latents[-1], codec, measurement, correct, schedule["steps"]))
 
         result = results[0] if runs == 1 else combine_runs(results, measurement, combine, reference=start)
-        result = replace(
-            result,
-            diagnostics={**start.diagnostics, **result.diagnostics, "seed": seed},
-            guessed=start.guessed if result.guessed is None else result.guessed,
-        )
-        return io.NodeOutput(
-            *map(to_image, result.layers),
-            Gains(result.balance, gains.fixed),
-            Separation(density, result),
-            *({"samples": chain} for chain in torch.stack(latents, 1)),
-        )
+        result = replace(result, diagnostics=result.diagnostics | {"seed": seed})
+        return _outputs(density, result.continuing(start), gains, latents)
+
+
+def _outputs(density: Density, result: SeparationResult, gains: Gains, latents: list[torch.Tensor]) -> io.NodeOutput:
+    return io.NodeOutput(
+        *map(to_image, result.layers),
+        Gains(result.balance, gains.fixed),
+        Separation(density, result),
+        *({"samples": chain.cpu()} for chain in torch.stack(latents, 1)),
+    )
 
 
 def _config(preset: str, mode: str, stride: int, fixed_gains: bool, in_pixels: bool) -> GuidedSamplingConfig:
@@ -144,7 +151,8 @@ def _result(
     latents: torch.Tensor, codec: host.VaeCodec, measurement: Measurement, correct: PairCorrector, steps: int
 ) -> SeparationResult:
     channels, balance = measurement.total.shape[-1], correct.balance
-    layers = tuple(to_picture(row, "the model's result", channels) for row in codec.decode(latents).split(1))
+    layer_a, layer_b = (to_picture(row, "the model's result", channels) for row in codec.decode(latents).split(1))
+    layers = layer_a, layer_b
     if correct.config.strength:
         # Decoding has broken the sum again.
         layers, balance = finish_pair(layers, measurement, balance, from_vae=not codec.is_pixels)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import comfy.model_management
 import comfy.model_patcher
 import comfy.patcher_extension
 import comfy.sample
@@ -19,6 +18,8 @@ SAMPLERS = comfy.samplers.KSampler.SAMPLERS
 SCHEDULERS = comfy.samplers.KSampler.SCHEDULERS
 _ROWS = (slice(0, 1), slice(1, 2))
 _SIDES = ("positive", "negative")
+_KEEP_THEIR_X = ("cfg_pp", "uni_pc", "dpm_fast", "dpm_adaptive")
+"""The first read the noise from the uncorrected negative. The others show the model a scratch copy of x."""
 
 Correct = Callable[[torch.Tensor, float], torch.Tensor]
 """(both chains' x0 in the VAE's scale, sigma) -> the corrected pair, or its argument to change nothing."""
@@ -45,7 +46,7 @@ class PairSampler:
     """Samples pairs from one model. `runs` of them share one progress bar."""
 
     def __init__(self, model: Any, chains: tuple[Chain, Chain], schedule: Schedule, runs: int = 1) -> None:
-        self._model, self._chains, self._cfg = model, chains, schedule.cfg
+        self._model, self._chains, self._schedule = model, chains, schedule
         self._sampler = comfy.samplers.sampler_object(schedule.sampler_name)
         self._sigmas = comfy.samplers.KSampler(
             model, schedule.steps, model.load_device, schedule.sampler_name, schedule.scheduler, schedule.denoise
@@ -60,11 +61,11 @@ class PairSampler:
     def sample(self, start: torch.Tensor, seed: int, correct: Correct | None) -> torch.Tensor:
         """`start` and the result hold both chains, in the VAE's scale. The noise is a stock batch of two's."""
         start = comfy.sample.fix_empty_latent_channels(self._model, start)
-        guider = _PairGuider(self._model, self._chains, self._cfg, correct)
+        guider = _PairGuider(self._model, self._chains, self._schedule, correct)
         noise = comfy.sample.prepare_noise(start, seed)
         pair = guider.sample(noise, start, self._sampler, self._sigmas, callback=self._report, seed=seed)
         self._runs_done += 1
-        return pair.to(comfy.model_management.intermediate_device())
+        return pair
 
     def _report(self, step: int, x0: torch.Tensor, noisy: torch.Tensor, steps: int) -> None:
         # The previewer shows only the first row of a batch, so put the chains side by side.
@@ -78,11 +79,12 @@ class _PairGuider(comfy.samplers.CFGGuider):
     model_options: dict[str, Any]
     conds: dict[str, Any]
 
-    def __init__(self, model: Any, chains: tuple[Chain, Chain], cfg: float, correct: Correct | None) -> None:
+    def __init__(self, model: Any, chains: tuple[Chain, Chain], schedule: Schedule, correct: Correct | None) -> None:
         super().__init__(model)
         self._correct = correct
+        self._moves_x = not any(part in schedule.sampler_name for part in _KEEP_THEIR_X)
         self._chain_conds: list[dict[str, Any]] = []
-        self.set_cfg(cfg if any(chain.negative for chain in chains) else 1.0)
+        self.set_cfg(schedule.cfg if any(chain.negative for chain in chains) else 1.0)
         for row, chain in enumerate(chains):
             # A chain that is its own negative is left unguided, also by samplers that always ask for one.
             self.inner_set_conds(
@@ -132,7 +134,12 @@ class _PairGuider(comfy.samplers.CFGGuider):
             return x0
         # On a small GPU, the VAE has just pushed the model out.
         comfy.sampler_helpers.prepare_sampling(self.model_patcher, x.shape, self._all_conds, self.model_options)
-        return self.inner_model.process_latent_in(corrected).to(x0)
+        corrected = self.inner_model.process_latent_in(corrected).to(x0)
+        if self._moves_x:
+            # The sampler takes x - x0 for noise and keeps most of it, which would undo most of the correction.
+            # Moving its x along leaves that noise as the model saw it, as in DDNM and in guided_separate.
+            x += self.inner_model.model_sampling.noise_scaling(sigma[0], torch.zeros_like(x), corrected - x0)
+        return corrected
 
     def _by_row(
         self, calculate: Any, model: Any, conds: list[Any], x: torch.Tensor, sigma: torch.Tensor, options: Any

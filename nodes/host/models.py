@@ -14,15 +14,12 @@ import torch
 
 from ...dex_core.errors import DexError
 
-_BUNDLED_AREA = "dex_area"
 
-
-def as_model(prior: torch.nn.Module, sigma_min: float, sigma_max: float, area: int) -> Any:
-    """`prior(x0 + sigma * noise, sigma, condition) -> x0` works on pixels in -1..1, at about `area` of them."""
+def as_model(prior: torch.nn.Module, sigma_min: float, sigma_max: float) -> Any:
+    """`prior(x0 + sigma * noise, sigma, condition) -> x0` works on pixels in -1..1."""
     config = comfy.supported_models_base.BASE({"disable_unet_model_creation": True})
     config.latent_format = comfy.latent_formats.ChromaRadiance()  # Three channels, unscaled.
     config.sampling_settings = {"sigma_min": sigma_min, "sigma_max": sigma_max}
-    setattr(config, _BUNDLED_AREA, area)
     model = comfy.model_base.BaseModel(config)
     model.model_sampling = _PlainSampling(config)
     model.diffusion_model = _Denoiser(prior)
@@ -39,13 +36,18 @@ def pixel_vae() -> Any:
     return comfy.sd.VAE(sd={"pixel_space_vae": torch.tensor(1.0)}, dtype=torch.float32)
 
 
-def native_area(model: Any) -> int:
-    """About how many pixels the model was trained on. ComfyUI does not record that, so it goes by the family."""
+def native_area(model: Any) -> int | None:
+    """About how many pixels the model was trained on. ComfyUI does not record that, so it goes by the family.
+
+    None for the bundled prior, whose size depends on the scan.
+    """
+    if isinstance(model.model.diffusion_model, _Denoiser):
+        return None
     config = model.model.model_config
     if isinstance(config, comfy.supported_models.SD15 | comfy.supported_models.SD20):
         is_sd2_768 = isinstance(config, comfy.supported_models.SD20) and model.model.model_type.name == "V_PREDICTION"
         return 768**2 if is_sd2_768 else 512**2
-    return int(vars(config).get(_BUNDLED_AREA, 1024**2))  # A config answers None to any getattr.
+    return 1024**2
 
 
 class _PlainSampling(comfy.model_sampling.ModelSamplingContinuousEDM, comfy.model_sampling.IMG_TO_IMG):

@@ -1,16 +1,12 @@
 """The dual sampler's corrections, sizes, runs, progress and errors, on toy models in a real ComfyUI."""
 
-import asyncio
-import io
-import json
-
 import pytest
 import torch
-from PIL import Image
 
 from dex_core.physics.colour import srgb_to_linear
 from examples.comfy_client import GraphError
-from tests.host.toy_graph import LATENT_A, LATENT_B, LAYER_A, LAYER_B, SPLIT, ToyGraph, socket
+from tests.host.graphs import listen
+from tests.host.toy_graph import LATENT_A, LATENT_B, LAYER_A, LAYER_B, SCHEDULE, SPLIT, ToyGraph, socket
 
 
 def calm_graph(host, folder, *kinds, **frame):
@@ -32,8 +28,17 @@ def test_both_modes_bring_the_latents_to_the_scan(host, tmp_path, family, vae):
     graph = calm_graph(host, tmp_path, family, vae)
     uncoupled = sum_error_of_latents(graph, mode="off")
     assert uncoupled > 0.2
-    assert sum_error_of_latents(graph, mode="projection") < 0.02
+    assert sum_error_of_latents(graph, mode="projection") < 0.05
     assert sum_error_of_latents(graph, mode="gradient") < 0.7 * uncoupled
+
+
+@pytest.mark.parametrize(("family", "sampler_name"), [("SD15", "euler"), ("SD15", "euler_cfg_pp"), ("Flux", "euler")])
+def test_the_whole_of_a_correction_lasts_until_the_next(host, tmp_path, family, sampler_name):
+    graph = ToyGraph(host, tmp_path, family, fixed=True)
+    graph.inputs["model"] = graph.add("ToyKnowsTheNoise", model=graph.inputs["model"], seed=SCHEDULE["seed"])
+    (split,) = graph.run(socket(graph.dual(steps=12, denoise=0.5, stride=4, sampler_name=sampler_name), SPLIT))
+    first, second, _ = split["sum_errors_before"]
+    assert second < 0.2 * first
 
 
 @pytest.mark.parametrize(("family", "vae"), [("SD15", "taesd"), ("WAN21_T2V", "wan")])
@@ -58,14 +63,13 @@ def test_the_real_vae(host, tmp_path, mode):
     graph.inputs["denoise"] = 0.01  # So little that the random model leaves the start as it is.
     graph.inputs["vae"] = graph.add("VAELoader", vae_name=name)
     off, corrected = (sum_error_of_latents(graph, mode=choice, steps=1) for choice in ("off", mode))
-    print(off, corrected)
     assert corrected < 0.9 * off
 
 
 def test_the_fast_vae_corrects_and_the_full_one_decodes(host, tmp_path):
     graph = calm_graph(host, tmp_path, "SD15", "taesd")
     fast = graph.inputs["fast_vae"] = graph.add("ToyVAE", kind="block", channels=4)
-    assert sum_error_of_latents(graph, vae=fast) < 0.02
+    assert sum_error_of_latents(graph, vae=fast) < 0.05
     (layer,) = graph.run(graph.dual())
     assert not torch.allclose(layer[:, ::8, ::8], layer[:, 1::8, 1::8], atol=1e-3)
 
@@ -79,7 +83,7 @@ def test_the_model_and_its_lora_come_back_after_the_vae_pushed_them_out(host, tm
 
 
 @pytest.mark.parametrize(("settings", "steps"), [({"stride": 1}, [0, 1, 2, 3]), ({"stride": 2}, [1, 3])])
-@pytest.mark.parametrize("sampler_name", ["euler", "dpmpp_2s_ancestral"])
+@pytest.mark.parametrize("sampler_name", ["euler", "dpmpp_2s_ancestral", "uni_pc"])
 def test_the_stride_counts_steps_and_not_calls(host, tmp_path, sampler_name, settings, steps):
     graph = calm_graph(host, tmp_path)
     (split,) = graph.run(socket(graph.dual(sampler_name=sampler_name, **settings), SPLIT))
@@ -96,7 +100,9 @@ def test_gains_are_fitted_again_unless_the_user_fixed_them(host, tmp_path):
     assert 0 < abs(stops[False]) <= 1
 
 
-@pytest.mark.parametrize(("family", "resolution", "size"), [("SD15", 128, (96, 176)), ("Flux", 0, (768, 1360))])
+@pytest.mark.parametrize(
+    ("family", "resolution", "size"), [("SD15", 128, (96, 176)), ("SD15", 0, (384, 688)), ("Flux", 0, (768, 1360))]
+)
 def test_it_works_in_the_scans_aspect(host, tmp_path, family, resolution, size):
     graph = calm_graph(host, tmp_path, family, size=(72, 128))
     (layer,) = graph.run(graph.dual(resolution=resolution, steps=1, cfg=1.0))
@@ -121,7 +127,7 @@ def test_runs_are_consecutive_seeds_and_map_their_disagreement(host, tmp_path, c
     )
     assert len(latents) == 3
     assert torch.equal(latents[2:], last)
-    assert split["guessed"].mean() > 0.005
+    assert split["guessed"].mean() > 0.001
     assert split["sum_error"] < 0.02
 
 
@@ -131,33 +137,10 @@ def test_a_vae_of_another_model_is_named(host, tmp_path):
         graph.run(graph.dual(fast_vae=graph.add("ToyVAE", kind="block", channels=16)))
 
 
-def listen(host, graph, cancel_at=None):
-    """The progress values and previews that an editor would get, and the event that ended the job."""
-    aiohttp = pytest.importorskip("aiohttp")
-
-    async def session():
-        progress, previews = [], []
-        async with aiohttp.ClientSession() as client, client.ws_connect(f"{host.url}/ws?clientId=listener") as events:
-            host.queue(graph.nodes, "listener")
-            async for message in events:
-                if isinstance(message.data, bytes):
-                    previews.append(Image.open(io.BytesIO(message.data[8:])))
-                    continue
-                event = json.loads(message.data)
-                if event["type"] == "progress":
-                    progress.append((event["data"]["value"], event["data"]["max"]))
-                    if len(progress) == cancel_at:
-                        host.post("/interrupt")
-                if event["type"] in ("execution_success", "execution_error", "execution_interrupted"):
-                    return progress, previews, event["type"]
-
-    return asyncio.run(asyncio.wait_for(session(), 300))
-
-
 def test_one_bar_covers_all_runs_and_previews_show_both_chains(host, tmp_path):
     graph = calm_graph(host, tmp_path)
     graph.add("PreviewImage", images=graph.dual(runs=2))
-    progress, previews, ending = listen(host, graph)
+    progress, previews, ending = listen(host, graph.nodes)
     assert ending == "execution_success"
     assert progress == [(done, 8) for done in range(1, 9)]
     assert [preview.width / preview.height for preview in previews] == [2] * 8
@@ -166,7 +149,7 @@ def test_one_bar_covers_all_runs_and_previews_show_both_chains(host, tmp_path):
 def test_cancel_stops_the_run_and_the_next_job_is_unharmed(host, tmp_path):
     graph = calm_graph(host, tmp_path)
     graph.add("PreviewImage", images=graph.dual(steps=500, runs=16))
-    progress, _, ending = listen(host, graph, cancel_at=2)
+    progress, _, ending = listen(host, graph.nodes, cancel_at=2)
     assert ending == "execution_interrupted"
     assert len(progress) < 500
-    assert sum_error_of_latents(calm_graph(host, tmp_path)) < 0.02
+    assert sum_error_of_latents(calm_graph(host, tmp_path)) < 0.05

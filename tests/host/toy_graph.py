@@ -13,10 +13,10 @@ def socket(link, index):
     return [link[0], index]
 
 
-def block_pictures(seed, size, channels=3):
-    """Two pictures that the block VAE holds exactly."""
-    blocks = torch.rand(2, size[0] // 8, size[1] // 8, channels, generator=torch.Generator().manual_seed(seed))
-    return 0.25 + 0.5 * blocks.repeat_interleave(8, 1).repeat_interleave(8, 2)
+def smooth_pictures(seed, size, channels=3):
+    """Two gentle gradients, which the block VAE holds well."""
+    corners = torch.rand(2, channels, 2, 2, generator=torch.Generator().manual_seed(seed))
+    return 0.25 + 0.5 * torch.nn.functional.interpolate(corners, size, mode="bilinear").movedim(1, -1).contiguous()
 
 
 class Graph:
@@ -42,8 +42,8 @@ class ToyGraph(Graph):
 
     def __init__(self, host, folder, family="SD15", vae="block", size=(64, 64), channels=3, fixed=False):
         super().__init__(host, folder)
-        self.scan = linear_to_srgb(srgb_to_linear(block_pictures(0, size, channels)).mean(0))
-        self.starts = block_pictures(1, size)
+        self.scan = linear_to_srgb(srgb_to_linear(smooth_pictures(0, size, channels)).mean(0))
+        self.starts = smooth_pictures(1, size)
         torch.save({"scan": self.scan, "starts": self.starts}, folder / "frame.pt")
         frame = self.add("ToyFrame", path=str(folder / "frame.pt"), fixed=fixed)
         names = ("density", "confidence", "gains", "start_a", "start_b")

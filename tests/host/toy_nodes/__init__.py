@@ -132,11 +132,31 @@ def ToyLora(model):
 
 @node("MODEL", model="MODEL")
 def ToyCalm(model):
-    """Keeps x0 between black and white, as a trained model would."""
+    """Makes x0 a flat colour between black and white: dull, but a picture, as a trained model's is."""
     scale = model.get_model_object("latent_format")
+
+    def flatten(step):
+        x0 = scale.process_out(step["denoised"])
+        return scale.process_in(x0.mean((-2, -1), keepdim=True).tanh().expand_as(x0))
+
     calm = model.clone()
-    calm.set_model_sampler_post_cfg_function(lambda step: scale.process_in(scale.process_out(step["denoised"]).tanh()))
+    calm.set_model_sampler_post_cfg_function(flatten)
     return (calm,)
+
+
+@node("MODEL", model="MODEL", seed="INT")
+def ToyKnowsTheNoise(model, seed):
+    """Takes away exactly the noise that was added at the start, and has no opinion of its own."""
+    mix = model.get_model_object("model_sampling").noise_scaling
+
+    def predict(step):
+        x, sigma = step["input"], step["sigma"][0]
+        noise = torch.randn(x.shape, generator=torch.Generator().manual_seed(seed))
+        return [(x - mix(sigma, noise, 0 * x)) / mix(sigma, 0 * x, torch.ones_like(x))] * 2
+
+    knowing = model.clone()
+    knowing.set_model_sampler_pre_cfg_function(predict)
+    return (knowing,)
 
 
 @node("VAE", vae="VAE")
