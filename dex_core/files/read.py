@@ -115,5 +115,5 @@ def _blamed_on(path: Path | str) -> Iterator[None]:
     except Exception as error:  # Each decoder has errors of its own, and damage brings out the built-in ones too.
         if isinstance(error, OSError) and error.filename and error.strerror:
             raise DexError(f"{path}: {error.strerror.lower()}") from error
-        detail = " ".join(str(error).split())[:160]
+        detail = " ".join(str(error).split()).removeprefix("b'").removesuffix("'")[:160]  # LibRaw's are bytes.
         raise DexError(f"{path}: the file is damaged, cut off or of an unsupported kind ({detail})") from error
