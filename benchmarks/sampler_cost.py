@@ -73,7 +73,8 @@ def measure(comfyui: Path, steps: int, size: int) -> dict[str, dict[str, float]]
     model = random_model("SD15", SD15_UNET)
     weights = hf_hub_download("stabilityai/sd-vae-ft-mse", "diffusion_pytorch_model.safetensors")
     vae = comfy.sd.VAE(sd=comfy.utils.load_torch_file(weights))
-    prompt_a, prompt_b, negative = ([[text, {}]] for text in torch.randn(3, 1, 77, 768))
+    prompts: list[Any] = [[[text, {}]] for text in torch.randn(3, 1, 77, 768)]
+    prompt_a, prompt_b, negative = prompts
     density = measure_density(read_scan(EXAMPLE_SCAN))
     start = ours.to_image(resize(density.picture, (size, size)))
     schedule = {"seed": 0, "steps": steps, "cfg": 5.0, "sampler_name": "euler_ancestral", "scheduler": "normal"}

@@ -91,6 +91,14 @@ def test_the_stride_counts_steps_and_not_calls(host, tmp_path, sampler_name, set
     assert split["sum_error"] < 1e-3
 
 
+@pytest.mark.parametrize("settings", [{}, {"mode": "gradient"}, {"preset": "wp9"}])
+def test_sampling_makes_no_float64(host, tmp_path, settings):
+    graph = calm_graph(host, tmp_path, fixed=False)
+    strict = graph.add("ToyNoFloat64", model=graph.inputs["model"])
+    (split,) = graph.run(socket(graph.dual(model=strict, steps=8, **settings), SPLIT))
+    assert len(split["corrected_steps"]) >= 2
+
+
 def test_gains_are_fitted_again_unless_the_user_fixed_them(host, tmp_path):
     stops = {}
     for fixed in (False, True):

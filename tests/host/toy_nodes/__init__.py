@@ -159,6 +159,27 @@ def ToyKnowsTheNoise(model, seed):
     return (knowing,)
 
 
+class NoFloat64(torch.overrides.TorchFunctionMode):
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        result = function(*args, **kwargs or {})
+        if getattr(result, "dtype", None) == torch.float64:
+            raise TypeError(f"{function} made float64")
+        return result
+
+
+@node("MODEL", model="MODEL")
+def ToyNoFloat64(model):
+    """Refuses float64 while sampling, as Apple's GPUs do."""
+
+    def sample(inner, *args, **kwargs):
+        with NoFloat64():
+            return inner(*args, **kwargs)
+
+    strict = model.clone()
+    strict.add_wrapper("sampler_sample", sample)
+    return (strict,)
+
+
 @node("VAE", vae="VAE")
 def ToyCrowdedDevice(vae):
     """Each decode pushes every other model out, as on a GPU that cannot hold both."""
