@@ -19,8 +19,8 @@ from dex_core.errors import DexError
 from dex_core.files.read import read_scan
 from dex_core.files.write import to_pillow
 from dex_core.separation.dip import DipConfig
-from examples.comfy_client import ComfyClient, Graph
-from examples.separate_folder import FAILURES, collect, queue_scan
+from headless.comfy_client import ComfyClient, Graph
+from headless.separate_folder import FAILURES, collect, queue_scan
 
 from .cases import Case, load_cases
 from .metrics import score_pair

@@ -17,7 +17,7 @@ from dex_core.files.read import read_scan
 from dex_core.files.results import save_results
 from dex_core.film.densitometry import measure_density
 from dex_core.separation.pipeline import SeparationOptions, separate
-from examples.comfy_client import ComfyClient
+from headless.comfy_client import ComfyClient
 
 from .speed import LAB_SCAN, SMALL, make_scan, timed
 

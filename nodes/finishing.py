@@ -25,7 +25,8 @@ def _layer_inputs(layer: str) -> list[io.Input]:
 
 def _finish_of(layer: str, settings: dict[str, Any]) -> Finish:
     values = {field.name: settings[f"{field.name}_{layer}"] for field in fields(Finish)}
-    return Finish(**values | {"turn": int(values["turn"])})
+    values["turn"] = int(values["turn"])
+    return Finish(**values)
 
 
 class DexFinishLayers(io.ComfyNode):

@@ -64,7 +64,7 @@ class DexPaintMask(io.ComfyNode):
 def _read_painting(file: Path) -> Picture:
     try:
         with Image.open(file) as painting:
-            return np.asarray(painting.convert("RGBA"), np.float32) / 255
+            return np.asarray(painting.convert("RGBA"), np.float32) / np.float32(255)
     except OSError as error:
         raise DexError(f"{file.name}: not a picture from the mask editor; clear `image` and paint again") from error
 

@@ -25,7 +25,7 @@ class DexSaveLayers(io.ComfyNode):
                 io.String.Input(
                     "filename_prefix",
                     default="dex/%scan%",
-                    tooltip="In the output folder. %scan% is the scan's name. A number is added, so nothing is replaced.",
+                    tooltip="In the output folder. %scan% is the scan's name. Numbered, so nothing is replaced.",
                 ),
                 io.Combo.Input("format", options=list(FORMATS), tooltip="png and tiff keep 16 bits; jpg keeps 8."),
             ],
@@ -38,7 +38,7 @@ class DexSaveLayers(io.ComfyNode):
         folder, subfolder, stem = next_output(prefix, density.positive.shape[:2])
         paths = save_results(folder, stem, density, result, picture_format=format, finishes=layers.finishes)
         saved = [{"filename": path.name, "subfolder": subfolder, "type": "output"} for path in paths]
-        text = f"Saved as {Path(subfolder, stem).as_posix()}_a.{format} and _b.{format}, with a check picture and a report."
+        text = f"Saved as {Path(subfolder, stem).as_posix()}_a.{format} and _b.{format}, with check and report."
         if format == "tiff":  # Browsers cannot show it.
             return io.NodeOutput(ui=show(*layers.finished_layers(), text=text) | {"files": saved})
         return io.NodeOutput(ui=show(text=text) | {"images": saved[:2], "files": saved[2:]})

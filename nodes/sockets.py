@@ -1,7 +1,7 @@
 """The socket types that dex's nodes share. Their names are stored in users' workflows: never change them."""
 
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from comfy_api.latest import io
 
@@ -94,6 +94,6 @@ def layers_outputs() -> list[io.Output]:
     ]
 
 
-def output(socket: type, name: str, tooltip: str, is_list: bool = False) -> io.Output:
+def output(kind: Any, name: str, tooltip: str, is_list: bool = False) -> io.Output:
     """An output with no id of its own, because ComfyUI 0.3 refuses one that an input also has."""
-    return socket.Output(display_name=name, tooltip=tooltip, is_output_list=is_list)  # type: ignore[attr-defined]
+    return kind.Output(display_name=name, tooltip=tooltip, is_output_list=is_list)

@@ -50,7 +50,7 @@ def main() -> None:
     scan = painted = density.positive
     masks = {side: dabbed(scan.shape[:2], centres) for side, centres in DABS.items()}
     for side, mask in masks.items():
-        painted = np.where(mask[..., None], np.float32(DAB_COLOURS[side]), painted)
+        painted = np.where(mask[..., None], np.array(DAB_COLOURS[side], np.float32), painted)
     for name, shown, options, caption in (
         ("separate", scan, SeparationOptions(method="guided"), "Separate\na frame"),
         ("one_node", scan, SeparationOptions(), "In one\nnode"),
@@ -58,7 +58,7 @@ def main() -> None:
         ("paint_hints", painted, SeparationOptions(method="fast", hints=Hints(**masks)), "Paint\nhints"),
         ("known_photo", scan, SeparationOptions(known=read_scan(KNOWN_PHOTO).to_srgb()), "One photo\nis known"),
     ):
-        write_thumbnail(name, shown, separate(density, options).layers, caption)
+        write_thumbnail(name, shown, separate(density, options)[1].layers, caption)
     # These run on the user's checkpoint, so there is no result of theirs to show.
     write_thumbnail("checkpoint", scan, None, "Your own\ncheckpoint")
     write_thumbnail("checkpoint_auto_prompts", scan, None, "Automatic\nprompts")

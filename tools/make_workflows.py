@@ -25,7 +25,8 @@ def main() -> None:
         for name, recipe in RECIPES.items():
             drawn = page.evaluate(draw, asdict(recipe))
             # Without an id or a viewpoint, the editor opens each as a new graph and fits it to the window.
-            workflow = {key: value for key, value in drawn["workflow"].items() if key != "id"} | {"extra": {}}
+            workflow = drawn["workflow"] | {"extra": {}}
+            del workflow["id"]
             for folder, graph in ((WORKFLOWS, workflow), (WORKFLOWS / "api", drawn["output"])):
                 (folder / f"{name}.json").write_text(json.dumps(graph, indent=1) + "\n")
 

@@ -177,7 +177,8 @@ RECIPES = {
         | last_steps("pick"),
     ),
     "checkpoint": Recipe(
-        f"Describe each photo in its prompt, then **Run**. Both chains start from the one-pass split.\n\n{_NEEDS_CHECKPOINT}",
+        "Describe each photo in its prompt, then **Run**. Both chains start from the one-pass split."
+        f"\n\n{_NEEDS_CHECKPOINT}",
         on_checkpoint([LOAD_CHECKPOINT], prompts(*SCENES)),
     ),
     "checkpoint_auto_prompts": Recipe(

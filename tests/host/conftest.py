@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import requests
 
-from examples.comfy_client import ComfyClient
+from headless.comfy_client import ComfyClient
 
 PACK = Path(__file__).parents[2]
 TOY_NODES = Path(__file__).with_name("toy_nodes")

@@ -13,7 +13,7 @@ from dex_core.networks.prior import SIGMA_MAX
 from dex_core.sampling.config import GuidedSamplingConfig
 from dex_core.separation.bundled_chains import refine
 from dex_core.separation.pipeline import SeparationOptions, first_split
-from examples.comfy_client import GraphError
+from headless.comfy_client import GraphError
 from tests.host.graphs import put
 from tests.host.toy_graph import LAYER_A, LAYER_B, SPLIT, Graph, socket
 from tests.make_example import example_frame

@@ -1,7 +1,6 @@
 """Each node's own inputs, through a real ComfyUI's queue."""
 
 import json
-from importlib.resources import files
 
 import numpy as np
 import pytest
@@ -10,7 +9,7 @@ from PIL import Image
 from benchmarks.metrics import psnr
 from dex_core.files.read import read_scan
 from dex_core.files.write import to_pillow
-from examples.comfy_client import GraphError
+from headless.comfy_client import GraphError
 from tests.host.graphs import as_negative, id_of, put, run, saved_path, shipped, small_frame
 from tests.make_example import example_photos
 
@@ -74,7 +73,8 @@ def test_grey_stays_grey_through_the_sampler(host):
 
 
 def test_a_negative_is_read_with_a_profile_from_the_input_folder(host):
-    stock = json.loads(files("dex_core.film").joinpath("stocks.json").read_bytes())["generic_colour"]
+    curve = {"gamma": 0.6, "base": 0.2, "toe": 0.45, "shoulder": 1.8, "d_max": 3.0}
+    stock = {"format_version": 1, "film_type": "negative", "curves": [curve]}
     (host.base / "input/my film.json").write_text(json.dumps(stock))
     negative = put(host, "profiled.tiff", as_negative(small_frame()))
     assumed = run(host, one_pass(negative, {"curve": "my film.json", "film_base": "0.91, 0.71, 0.54"})).report[

@@ -8,7 +8,7 @@ import pytest
 from benchmarks.metrics import psnr
 from dex_core.cli.main import main as dex
 from dex_core.files.read import read_scan
-from examples import separate_folder
+from headless import separate_folder
 from tests.host.graphs import TEMPLATES, id_of, listen, put, run, saved_path, shipped, small_frame
 from tests.make_example import example_frame, example_photos
 
@@ -30,6 +30,14 @@ def test_the_default_graph_saves_two_pictures_that_beat_the_scan(host):
     photos = example_photos()
     best = max(sum(map(psnr, layers, photos)) for layers in (done.layers, done.layers[::-1]))
     assert best > sum(psnr(example_frame(), photo) for photo in photos)
+
+
+def test_every_template_is_served_with_its_thumbnail(host):
+    # ComfyUI would serve a folder called examples/ in place of workflows/, if the pack had one.
+    assert sorted(host.get("/workflow_templates").json()["dex"]) == TEMPLATES
+    for name in TEMPLATES:
+        assert host.get(f"/api/workflow_templates/dex/{name}.json").json()["groups"]
+        assert host.get(f"/api/workflow_templates/dex/{name}.jpg").content.startswith(b"\xff\xd8")
 
 
 def test_every_node_loads_with_tooltips_and_a_help_page(host):

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from dex_core.physics.colour import srgb_to_linear
-from examples.comfy_client import GraphError
+from headless.comfy_client import GraphError
 from tests.host.graphs import listen
 from tests.host.toy_graph import LATENT_A, LATENT_B, LAYER_A, LAYER_B, SCHEDULE, SPLIT, ToyGraph, socket
 

@@ -1,6 +1,6 @@
 """Separates a folder of scans on one running ComfyUI, or spread by frame over several. Needs only `requests`.
 
-    python -m examples.separate_folder SCANS -o RESULTS --server http://127.0.0.1:8188 [--server ...]
+    python -m headless.separate_folder SCANS -o RESULTS --server http://127.0.0.1:8188 [--server ...]
 
 Scans that already have results are skipped, so an interrupted roll can be run again.
 """
