@@ -30,7 +30,7 @@ def stops_input() -> io.Input:
     return io.String.Input(
         "stops",
         default="auto",
-        tooltip="Stops by which exposure a was stronger than b, such as 1.5. auto estimates it.",
+        tooltip="Stops by which a was exposed more than b, such as 1.5. auto estimates it.",
     )
 
 

@@ -1,21 +1,22 @@
 // Runs in ComfyUI's page: builds one recipe of workflow_recipes.py on the canvas, and returns both saved forms.
 async ({ note, groups }) => {
-  const GAP = 40, TITLE = 30, GROUP_TITLE = 50, NOTE_HEIGHT = 170;
-  // Width, and height kept free for previews or text.
+  const GAP = 30, TITLE = 30, GROUP_TITLE = 50, NOTE_HEIGHT = 170;
+  // Width, and height kept free for previews or text. A graph over 2400 wide opens too small to show its text.
   const ROOM = {
     CLIPTextEncode: [300, 40],
     ConfidenceMask: [280, 220],
-    DexBundledPrior: [200, 0],
+    DexBundledPrior: [180, 0],
     DexCandidates: [380, 300],
     DexDescribeScenes: [320, 60],
     DexKnownLayer: [460, 340],
     DexPaintMask: [330, 260],
-    DexSaveLayers: [560, 400],
+    DexSaveLayers: [440, 560],
     DexSeparate: [560, 400],
-    DexSplit: [300, 180],
-    ExposureProjection: [460, 340],
-    FitGains: [230, 0],
-    LoadDensity: [340, 270],
+    DexSplit: [280, 180],
+    DualKSamplerProjected: [270, 0],
+    ExposureProjection: [380, 290],
+    FitGains: [220, 0],
+    LoadDensity: [320, 270],
     VAEDecode: [280, 0],
     VAEEncode: [160, 0],
   };
