@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle
 from pathlib import Path
+from typing import SupportsFloat
 
 import numpy as np
 import torch
@@ -112,7 +113,7 @@ def load_cases(photos: Path, count: int, size: int) -> list[Case]:
         raise SystemExit(f"{count} cases need {2 * count} photos; {photos} has {len(files)}")
     side = max(PHOTO_SIDE, size)
     crops = [ImageOps.crop(ImageOps.fit(Image.open(f).convert("RGB"), (side, side)), (side - size) // 2) for f in files]
-    pairs = np.stack(crops).astype(np.float32).reshape(count, 2, size, size, 3) / 255
+    pairs = np.array(crops, np.float32).reshape(count, 2, size, size, 3) / 255
     return [Case.mix(pair, stops=(0, 0, 1, 2)[index % 4]) for index, pair in enumerate(pairs)]
 
 
@@ -225,8 +226,8 @@ def _print_head(*columns: str) -> None:
     print("| |", " | ".join(columns), "|\n|" + "---|" * (len(columns) + 1))
 
 
-def _print_row(name: str, values: Iterable[float]) -> None:
-    print(f"| {name} |", " | ".join(f"{value:.2f}" for value in values), "|", flush=True)
+def _print_row(name: str, values: Iterable[SupportsFloat]) -> None:
+    print(f"| {name} |", " | ".join(f"{float(value):.2f}" for value in values), "|", flush=True)
 
 
 def main() -> None:

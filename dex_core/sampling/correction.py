@@ -1,6 +1,7 @@
 """The one step that couples the two chains: correct their pair of x0 towards the measured sum."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from ..errors import DexError
@@ -59,8 +60,8 @@ class PairCorrector:
         return x0 + like(projected - self.codec.encode(decoded), x0)
 
     def step_at(self, sigma: float) -> int:
-        """The last step whose level is not below `sigma`, allowing for rounding in the sampler."""
-        return max(0, sum(level >= sigma * (1 - 1e-4) for level in self._levels) - 1)
+        """A step begins a little above its level: some samplers round sigma by as much as 1%."""
+        return sum(sigma <= low + (high - low) / 4 for high, low in pairwise(self._levels))
 
     def strength_at(self, step: int) -> float:
         """0 for a step that is skipped."""

@@ -1,6 +1,5 @@
 """Every way of separating one frame, side by side, for `rank_candidates` to choose from."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from ..physics.density import Density
@@ -9,8 +8,7 @@ from ..sampling.config import GuidedSamplingConfig
 from .ensemble import align_order
 from .heuristic import split_heuristically
 from .hints import Hints
-
-Progress = Callable[[int, int], None]
+from .pipeline import Progress, SeparationOptions, first_split
 
 
 def generate_candidates(
@@ -22,19 +20,20 @@ def generate_candidates(
     stops: float | None = None,
     seed: int = 0,
     device: str = "cpu",
-    progress: Progress | None = None,
+    progress: Progress = None,
     guided_config: GuidedSamplingConfig | None = None,
     dip_steps: int | None = None,
 ) -> list[SeparationResult]:
     """The heuristic and the one-pass split, and the slow methods if asked for, each at its own working size.
 
     All are in the order of the one-pass split, which follows the hints. `progress` starts anew for each slow method.
+    A frame with no second exposure gives the two chains nothing to do, so it gets no guided candidate.
     """
-    from . import bundled_chains, dip, one_pass  # These import torch.
+    from . import bundled_chains, dip  # These import torch.
 
-    first = one_pass.split_once(density, hints or Hints(), stops, device)
+    first = first_split(density, SeparationOptions(hints=hints or Hints(), stops=stops, device=device))
     candidates = [split_heuristically(density, stops), first]
-    if include_guided:
+    if include_guided and first.diagnostics["second_exposure_found"]:
         config = replace(guided_config or GuidedSamplingConfig(), seed=seed)
         if stops is not None:
             config = replace(config, refit_every=0)

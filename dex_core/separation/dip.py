@@ -22,8 +22,7 @@ from .parts import result_from_parts
 
 _WIDTHS = (12, 24, 32, 32)
 _CODE_CHANNELS = 8
-_CODE_JITTER = 0.03
-_AVERAGING = 0.02  # The result is a running mean of the outputs, which evens out the jitter.
+_AVERAGING = 0.02  # The result is a running mean of the outputs, which evens out the optimiser's jitter.
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,8 @@ class DipConfig:
     side: int = 128
     """It works on as many pixels as a square of this side. The time grows with its square."""
     learning_rate: float = 0.005
+    anchor: float = 0.3
+    """The weight of the squared distance of each layer from the scan, without which they trade blotches freely."""
     exclusion: float = 0.1
     """The weight of the penalty on edges that both layers show."""
 
@@ -101,6 +102,7 @@ def split_with_dip(
         error = tone.to_display(weights[0] * light_a + weights[1] * light_b) - scan
         counts = (measured.mask == VALID) | ((measured.mask == SHOULDER) & (error < 0))
         loss = (error.abs() * counts).mean() + config.exclusion * exclusion_loss(layers)
+        loss = loss + config.anchor * (layers - scan).square().mean()
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()

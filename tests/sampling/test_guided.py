@@ -166,7 +166,7 @@ def test_steps_are_found_by_sigma_however_often_the_sampler_calls(case):
     config = replace(FULL, stride=4, dense_tail=0.2, schedule="ramp")
     correct = PairCorrector(measurement, truth.balance, PixelCodec(), sigmas, config)
     assert [correct.strength_at(step) for step in range(10)] == [0, 0.2, 0, 0, 0, 0.6, 0, 0, 0.9, 1]
-    assert [correct.step_at(sigma) for sigma in (11, 10, 9.5, 9.00001, 9, 9, 0.3, 0)] == [0, 0, 0, 1, 1, 1, 9, 9]
+    assert [correct.step_at(sigma) for sigma in (11, 10, 9.5, 9.1, 9, 9, 0.3, 0)] == [0, 0, 0, 1, 1, 1, 9, 9]
     x0 = PixelCodec().encode(as_batch(truth.layers))
     assert correct(x0, 8.0) is x0
     assert correct(x0, 9.0) is not x0
