@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 from PIL import Image, ImageOps
 from scipy.ndimage import gaussian_filter
 
@@ -51,6 +52,18 @@ def mix(photos: Pair, stops: float, tone: ToneCurve = SRGB) -> Picture:
     """The light on a frame that was exposed to both."""
     first, second = balance_from_stops(stops).weights
     return first * tone.to_light(photos[0]) + second * tone.to_light(photos[1])
+
+
+def partly_covered(photo: Picture, rng: Generator) -> tuple[Picture, NDArray[np.bool_]]:
+    """A square photo whose frame ends, or has a gap, inside the picture; and where it is wholly missing."""
+    side = len(photo)
+    rows, columns = np.indices((side, side))
+    place = columns + rng.choice([0, rng.uniform(-0.02, 0.02)]) * (rows - side / 2)
+    start = round(side * rng.uniform(0.2, 0.85)) - 0.5
+    end = start + round(side * rng.choice([rng.uniform(0.04, 0.22), 1]))
+    cover = (np.maximum(start - place, place - end) / rng.choice([0.01, rng.uniform(1, 4)]) + 0.5).clip(0, 1)
+    cover = np.rot90(cover, rng.choice(4, p=[0.4, 0.1, 0.4, 0.1])).astype(np.float32)
+    return linear_to_srgb(srgb_to_linear(photo) * cover[..., None]), cover == 0
 
 
 def _read(folder: Path, count: int) -> Iterator[Case]:

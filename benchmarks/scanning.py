@@ -13,11 +13,10 @@ from scipy import ndimage
 
 from dex_core.film.densitometry import measure_density
 from dex_core.film.options import FilmOptions
-from dex_core.physics.arrays import Picture
 from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
 from dex_core.separation.pipeline import SeparationOptions, separate
 
-from .cases import TIERS, Case, as_file, load_cases, mix
+from .cases import TIERS, Case, as_file, load_cases, mix, partly_covered
 from .metrics import psnr
 
 _SIZE = 256
@@ -34,23 +33,12 @@ def film(cases: Iterable[Case], negative: bool) -> str:
     )
 
 
-def partial_overlap(case: Case, rng: Generator) -> tuple[Picture, Picture, Picture]:
-    """A scan in which one frame ends or has a gap, the band that it leaves, and the photo that is alone there."""
-    rows, columns = np.indices((_SIZE, _SIZE))
-    place = columns + rng.choice([0, rng.uniform(-0.02, 0.02)]) * (rows - _SIZE / 2)
-    start = rng.integers(50, 200) - 0.5
-    end = start + rng.choice([rng.integers(10, 45), _SIZE])
-    cover = (np.maximum(start - place, place - end) / rng.choice([0.01, rng.uniform(1, 4)]) + 0.5).clip(0, 1)
-    cover = np.rot90(cover, rng.choice(4, p=[0.4, 0.1, 0.4, 0.1]))[..., None].astype(np.float32)
-    photos, cut = list(case.truth), int(rng.random() < 0.7)
-    photos[cut] = linear_to_srgb(srgb_to_linear(photos[cut]) * cover)
-    return linear_to_srgb(mix((photos[0], photos[1]), case.stops)), cover[..., 0] == 0, case.truth[1 - cut]
-
-
 def band(cases: Iterable[Case], rng: Generator) -> str:
     scores, found, false_alarms = [], 0, 0
     for case in cases:
-        picture, inside, alone = partial_overlap(case, rng)
+        photos, cut = list(case.truth), int(rng.random() < 0.7)
+        photos[cut], inside = partly_covered(photos[cut], rng)
+        picture, alone = linear_to_srgb(mix((photos[0], photos[1]), case.stops)), photos[1 - cut]
         _, result = separate(measure_density(as_file(picture, "PNG"), FilmOptions(curve="srgb")), _FAST)
         scores.append(max(psnr(layer[inside], alone[inside]) for layer in result.layers))
         found += result.band is not None

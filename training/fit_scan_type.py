@@ -6,26 +6,24 @@ PHOTOS is the folder of training tars. Takes a few minutes on one core.
 """
 
 import argparse
-import json
 from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.random import Generator
-from torch.nn import functional as F
 
-from dex_core.film.polarity import WEIGHTS_FILE, describe
+from dex_core.film.polarity import PRIOR_ODDS, WEIGHTS_FILE, describe
 from dex_core.film.profiles import curve_names, load_profile
 from dex_core.physics.arrays import Picture
 from dex_core.physics.colour import linear_to_srgb, luminance, srgb_to_linear
 from dex_core.physics.tone import ToneCurve
+from dex_core.weighing import log_odds
 
 from .photos import load_photos
+from .weighing import fit_weights
 
 NEGATIVE_FILMS = [film for film in map(load_profile, curve_names()) if not film.reversal]
-HIDDEN = 32
-# Most files are positives, and inverting one is the worse mistake. Untagged 16-bit files are often negatives.
-PRIOR_ODDS = {False: -3.0, True: 0.5}
+WIDTH = 32
 
 
 def exposure(photos: np.ndarray, rng: Generator) -> Picture:
@@ -86,7 +84,7 @@ def negative(light: Picture, linear: bool, rng: Generator) -> Picture:
     return camera.to_display(transmittance)
 
 
-def examples(photos: torch.Tensor, count: int, rng: Generator) -> tuple[torch.Tensor, torch.Tensor]:
+def examples(photos: torch.Tensor, count: int, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
     """Signs, and whether each came from a negative."""
     pixels = photos.permute(0, 2, 3, 1).numpy()
     signs, labels = [], rng.random(count) < 0.5
@@ -96,7 +94,7 @@ def examples(photos: torch.Tensor, count: int, rng: Generator) -> tuple[torch.Te
         scan = negative(light, linear, rng) if is_negative else positive(light, 0.1 if maybe_linear else 0.2, rng)
         scan = scan + rng.normal(0, rng.uniform(0, 0.006), scan.shape) * np.sqrt(scan.clip(0, 1))
         signs.append(describe(scan.clip(0, 1).astype(np.float32), maybe_linear))
-    return torch.from_numpy(np.stack(signs)), torch.from_numpy(labels)
+    return np.stack(signs), labels
 
 
 def main() -> None:
@@ -105,40 +103,15 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=60000)
     args = parser.parse_args()
     rng = np.random.default_rng(0)
-    torch.manual_seed(0)
     training, held_out = load_photos(args.photos)
-    signs, labels = examples(training, args.count, rng)
-    mean, spread = signs.mean(0), signs.std(0)
-    hidden, output = torch.nn.Linear(signs.shape[1], HIDDEN), torch.nn.Linear(HIDDEN, 1)
+    fit_weights(*examples(training, args.count, rng), WIDTH, WEIGHTS_FILE)
 
-    def odds(batch: torch.Tensor) -> torch.Tensor:
-        return output(hidden((batch - mean) / spread).tanh())[:, 0]
-
-    steps = 12000
-    optimiser = torch.optim.AdamW([*hidden.parameters(), *output.parameters()], 0.01, weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
-    for batch in torch.randint(args.count, (steps, 256)):
-        jittered = signs[batch] + 0.05 * spread * torch.randn(len(batch), len(spread))
-        optimiser.zero_grad()
-        F.binary_cross_entropy_with_logits(odds(jittered), labels[batch].float()).backward()
-        optimiser.step()
-        schedule.step()
-
-    with torch.no_grad():
-        signs, labels = examples(held_out, args.count // 10, rng)
-        for maybe_linear, prior in PRIOR_ODDS.items():
-            kind = signs[:, 0] == maybe_linear
-            wrong = ((odds(signs) + prior > 0) != labels).float()
-            inverted, missed = wrong[kind & ~labels].mean(), wrong[kind & labels].mean()
-            print(f"{maybe_linear=}: positives inverted {inverted:.2%}, negatives missed {missed:.2%}")
-        weights = {
-            "hidden": hidden.weight / spread,
-            "hidden_bias": hidden.bias - hidden.weight @ (mean / spread),
-            "output": output.weight[0],
-            "output_bias": output.bias + torch.tensor(list(PRIOR_ODDS.values())),
-        }
-    stored = {name: values.double().round(decimals=4).tolist() for name, values in weights.items()}
-    WEIGHTS_FILE.write_text(json.dumps(stored, separators=(",", ":")) + "\n", encoding="utf-8")
+    signs, labels = examples(held_out, args.count // 10, rng)
+    odds = np.array([log_odds(WEIGHTS_FILE, each) for each in signs])
+    for maybe_linear, prior in PRIOR_ODDS.items():
+        kind, wrong = signs[:, 0] == maybe_linear, (odds + prior > 0) != labels
+        inverted, missed = wrong[kind & ~labels].mean(), wrong[kind & labels].mean()
+        print(f"{maybe_linear=}: positives inverted {inverted:.2%}, negatives missed {missed:.2%}")
 
 
 if __name__ == "__main__":

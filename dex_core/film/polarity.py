@@ -4,8 +4,6 @@ A negative never reaches black, a colour negative has its mask, and in a photogr
 differ in shape and in colour. No one sign is safe, so a tiny network, from training/fit_scan_type.py, weighs them.
 """
 
-import json
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -13,19 +11,20 @@ from numpy.typing import NDArray
 
 from ..physics.arrays import Picture
 from ..resizing import resize
+from ..weighing import log_odds
 from .borders import Frame
 
 WEIGHTS_FILE = Path(__file__).with_name("polarity.json")
 CLUE = 4.0
 """The log odds that one good sign from outside the picture is worth."""
+PRIOR_ODDS = {False: -3.0, True: 0.5}
+"""Most files are positives, and inverting one is the worse mistake. Untagged 16-bit files are often negatives."""
 _SIDE = 96
 
 
 def negative_odds(picture: Picture, maybe_linear: bool) -> float:
     """The log odds that `picture` is a negative. It is in sRGB or, if `maybe_linear`, as an untagged file holds it."""
-    weights = _weights()
-    hidden = np.tanh(weights["hidden"] @ describe(picture, maybe_linear) + weights["hidden_bias"])
-    odds = float(weights["output"] @ hidden + weights["output_bias"][int(maybe_linear)])
+    odds = log_odds(WEIGHTS_FILE, describe(picture, maybe_linear)) + PRIOR_ODDS[maybe_linear]
     return odds + 1.5 * CLUE * _looks_masked(picture)
 
 
@@ -78,8 +77,3 @@ def describe(picture: Picture, maybe_linear: bool) -> NDArray[np.float32]:
 def _correlation(first: Picture, second: Picture) -> float:
     first, second = first - first.mean(), second - second.mean()
     return float((first * second).mean() / (first.std() * second.std() + 1e-4))
-
-
-@cache
-def _weights() -> dict[str, NDArray[np.float64]]:
-    return {name: np.array(values) for name, values in json.loads(WEIGHTS_FILE.read_bytes()).items()}
