@@ -49,9 +49,10 @@ def spoilt_truths(case: Case, measurement: Measurement, random: np.random.Genera
     return [SeparationResult(*layers, balance, "spoilt", "spoilt") for layers, balance in finished]
 
 
-def gain(candidate: SeparationResult, case: Case) -> float:
+def gain(candidate: SeparationResult, case: Case, measurement: Measurement) -> float:
     """dB over the scan, in the better order."""
-    layers = [resize(layer, case.mixture.shape[:2]) for layer in candidate.layers]
+    layer_a, layer_b = (resize(layer, case.mixture.shape[:2]) for layer in candidate.layers)
+    layers, _ = finish_pair((layer_a, layer_b), measurement, candidate.balance)
     best = max(sum(map(psnr, order, case.truth)) for order in (layers, layers[::-1]))
     return min((best - sum(psnr(case.mixture, photo) for photo in case.truth)) / 2, _MOST_GAIN)
 
@@ -73,9 +74,10 @@ def main() -> None:
     for index, case in enumerate(load_cases(args.photos, args.count, 256, "clean", 0)):
         density = measure_density(case.scan, FilmOptions("positive", "srgb", border="none", colour="colour"))
         candidates = generate_candidates(density, include_guided=True, include_dip=index < args.dip_count)
-        candidates += spoilt_truths(case, Measurement.of(density), random)
+        measurement = Measurement.of(density)
+        candidates += spoilt_truths(case, measurement, random)
         rows = [
-            [*signs(each, Measurement.of(density, each.layer_a.shape[:2])).values(), gain(each, case)]
+            [*signs(each, Measurement.of(density, each.layer_a.shape[:2])).values(), gain(each, case, measurement)]
             for each in candidates
             if each.diagnostics.get("second_exposure_found", True)
         ]

@@ -14,13 +14,14 @@ from ..result import SeparationResult
 
 # In dB for each unit of a sign. `python -m benchmarks.fit_ranking PHOTOS` prints them.
 WEIGHTS = {
-    "shared_detail": -1.0,
-    "shared_shapes": -1.0,
-    "opposed_shapes": -1.0,
-    "opposed_colours": -1.0,
-    "coinciding_edges": -1.0,
-    "invented_edges": -1.0,
-    "lopsided": -1.0,
+    "shared_detail": 0.0,
+    "shared_shapes": -2.84,
+    "opposed_shapes": 0.0,
+    "opposed_colours": -1.75,
+    "coinciding_edges": -9.58,
+    "invented_edges": -17.99,
+    "lopsided": 0.0,
+    "taught_to_the_test": -4.42,
 }
 _PER_SUM_ERROR = -20.0
 _NO_SEPARATION = -100.0
@@ -47,6 +48,7 @@ def score_candidate(candidate: SeparationResult, measurement: Measurement) -> fl
     score += sum(WEIGHTS[name] * value for name, value in found.items())
     # Both of these sum to the scan perfectly and invent nothing, yet they have separated nothing either.
     useless = found["shared_detail"] > _TWINS or found["lopsided"] > (1 - _FLAT) ** 2
+    useless = useless or any(map(_is_veil, candidate.layers))
     return score + _NO_SEPARATION * useless
 
 
@@ -61,19 +63,30 @@ def signs(candidate: SeparationResult, measurement: Measurement) -> dict[str, fl
     amounts = busyness.mean((1, 2)) + 1e-9
     alike_shapes = _cosine(*shapes)
 
-    # Where the layers' edges cancel in the sum, the scan gives no sign of them.
-    parts = [w * light for w, light in zip(candidate.balance.weights, measurement.lights(soft), strict=True)]
-    visibility = (parts[0] + parts[1] + 0.01) ** -0.5
-    edge_a, edge_b = (np.stack(np.gradient(part, axis=(0, 1))) * visibility for part in parts)
+    parts = np.stack(measurement.lights(pair)) * np.reshape(candidate.balance.weights, (2, 1, 1, 1))
     return {
         "shared_detail": _cosine(*detail),
         "shared_shapes": max(alike_shapes, 0) ** 2,
         "opposed_shapes": max(-alike_shapes, 0),
         "opposed_colours": max(-_cosine(*(colours - colours.mean((1, 2), keepdims=True))), 0),
         "coinciding_edges": _cosine(*busyness),
-        "invented_edges": float(1 - abs(edge_a + edge_b).sum() / (abs(edge_a).sum() + abs(edge_b).sum() + 1e-9)),
+        "invented_edges": _cancelled(blur(parts, 1)),
         "lopsided": float(1 - amounts.min() / amounts.max()) ** 2,
+        # DIP is fitted to keep its edges apart, so that it does is no evidence for it.
+        "taught_to_the_test": float(candidate.method == "dip"),
     }
+
+
+def _cancelled(parts: Picture) -> float:
+    """The share of the layers' edges that cancel in the sum, so that the scan gives no sign of them."""
+    edges = np.array(np.gradient(parts, axis=(1, 2))) * (parts.sum(0) + 0.01) ** -0.5
+    return float(1 - abs(edges.sum(1)).sum() / (abs(edges).sum() + 1e-9))
+
+
+def _is_veil(layer: Picture) -> bool:
+    """Mostly one even tone. Black and white do not count: a moon at night is a photograph."""
+    tone = np.median(layer, (0, 1))
+    return bool(tone.max() > 0.08 and tone.min() < 0.95 and (abs(layer - tone).max(-1) < 0.004).mean() > 0.5)
 
 
 def _cosine(first: Picture, second: Picture) -> float:

@@ -189,6 +189,27 @@ def test_reencoding_by_difference_does_not_pile_up_the_codecs_error(case):
     assert error_after_30("difference") < 0.005 < 0.1 < error_after_30("whole")
 
 
+def test_the_tolerance_leaves_made_up_texture_and_corrects_a_wrong_exposure(case):
+    measurement, truth = case
+    correct = PairCorrector(measurement, truth.balance, PixelCodec(), [1, 0], replace(FULL, tolerance=1.0))
+    photos = as_batch(truth.layers)
+    grainy = (photos + np.random.default_rng(0).normal(0, 0.05, photos.shape)).clip(0, 1).astype(np.float32)
+    moved_grainy, moved_dim = (
+        abs(correct(x0, 1.0) - x0).mean() for x0 in map(PixelCodec().encode, (grainy, photos / 2))
+    )
+    assert moved_grainy < 0.001
+    assert moved_dim > 0.2
+
+
+@pytest.mark.parametrize("preset", ["default", "checkpoint", "wp9"])
+def test_between_refits_nothing_is_read_from_the_device(case, preset):
+    """A meta tensor has no values, so any read raises."""
+    config = GuidedSamplingConfig.preset(preset, refit_every=0)
+    correct = PairCorrector(case[0], case[1].balance, PixelCodec(), [1, 0], config)
+    x0 = correct(torch.empty(2, 3, 32, 32, device="meta"), 1.0)
+    assert (x0.device.type, x0.dtype) == ("meta", torch.float32)
+
+
 def test_chains_of_another_size_are_refused(case):
     correct = PairCorrector(case[0], case[1].balance, PixelCodec(), [1, 0], FULL)
     with pytest.raises(DexError, match=r"16x8 pixels.*32x32"):
