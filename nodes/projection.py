@@ -8,6 +8,7 @@ from comfy_api.latest import io
 
 from ..dex_core.errors import DexError
 from ..dex_core.files.check_sheet import recombine
+from ..dex_core.files.write import strips
 from ..dex_core.physics.density import Density, Window
 from ..dex_core.physics.measurement import Measurement
 from ..dex_core.physics.projection import finish_pair
@@ -81,15 +82,21 @@ class ExposureProjection(io.ComfyNode):
             result = finish_split(density, guess, compute_device(), progress_bar())
         else:
             density, result = _project_at_own_size(density, guess)
-        total = recombine(density, result)
         return io.NodeOutput(
             *map(to_image, result.layers),
             Separation(density, result),
             Gains(result.balance, gains.fixed),
-            to_image(total),
-            to_image(np.abs(total - density.positive)),
+            *_sum_and_residual(density, result),
             ui=show_check(density, result),
         )
+
+
+def _sum_and_residual(density: Density, result: SeparationResult) -> tuple[torch.Tensor, ...]:
+    total, residual = images = np.empty((2, *density.positive.shape[:2], 3), np.float32)
+    for rows in strips(total):
+        total[rows] = recombine(density, result, (result.layer_a[rows], result.layer_b[rows]))
+        residual[rows] = np.abs(total[rows] - density.positive[rows])
+    return torch.from_numpy(images).split(1)
 
 
 def _project_at_own_size(density: Density, guess: SeparationResult) -> tuple[Density, SeparationResult]:
