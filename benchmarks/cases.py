@@ -114,7 +114,7 @@ def as_file(picture: Picture, file_format: str) -> Scan:
 
 def _grain(like: Picture, strength: float, rng: Generator) -> Picture:
     noise = gaussian_filter(rng.standard_normal(like.shape, np.float32), (0.5, 0.5, 0))
-    return noise * (strength / float(noise.std()))
+    return (strength * noise / noise.std()).astype(np.float32)
 
 
 def _lab_scan(photos: Pair, stops: float, rng: Generator) -> Scan:

@@ -19,11 +19,14 @@ CLUE = 4.0
 """The log odds that one good sign from outside the picture is worth."""
 PRIOR_ODDS = {False: -3.0, True: 0.5}
 """Most files are positives, and inverting one is the worse mistake. Untagged 16-bit files are often negatives."""
+_OPAQUE = {False: 0.025, True: 0.002}
 _SIDE = 96
 
 
 def negative_odds(picture: Picture, maybe_linear: bool) -> float:
     """The log odds that `picture` is a negative. It is in sRGB or, if `maybe_linear`, as an untagged file holds it."""
+    if np.median(picture[::4, ::4].max(axis=2)) < _OPAQUE[maybe_linear]:
+        return -CLUE  # The network has seen no such picture, and no negative is that dense.
     odds = log_odds(WEIGHTS_FILE, describe(picture, maybe_linear)) + PRIOR_ODDS[maybe_linear]
     return odds + 1.5 * CLUE * _looks_masked(picture)
 
@@ -34,7 +37,8 @@ def _looks_masked(picture: Picture) -> bool:
     grey = pixels.mean(axis=1)
     dark, light = np.percentile(grey, [3, 98])
     lightest = pixels[grey >= light]
-    return bool(dark > 0.15 and np.percentile(lightest[:, 0] - lightest[:, -1], 10) > 0.4)
+    orange = np.percentile(lightest[:, 0] - lightest[:, -1], 10) > 0.4
+    return bool(orange and dark > 0.15 and np.median(lightest[:, 0]) < 0.99)
 
 
 def margin_odds(frame: Frame, picture: Picture) -> float:
