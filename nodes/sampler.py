@@ -36,6 +36,9 @@ from .sockets import (
 )
 from .tensors import to_image, to_picture
 
+_FAST_STRIDE = 2
+"""A tiny VAE makes corrections cheap enough to double."""
+
 
 class DualKSamplerProjected(io.ComfyNode):
     @classmethod
@@ -85,6 +88,8 @@ class DualKSamplerProjected(io.ComfyNode):
     ) -> io.NodeOutput:
         codec = host.VaeCodec(vae, model, "vae")
         step_codec = codec if fast_vae is None else host.VaeCodec(fast_vae, model, "fast_vae")
+        if fast_vae is not None and preset == "default":
+            stride = stride or _FAST_STRIDE
         config = _config(preset, mode, stride, gains.fixed, in_pixels=codec.is_pixels)
         area = resolution**2 or host.native_area(model)
         size = (

@@ -70,7 +70,8 @@ def test_the_fast_vae_corrects_and_the_full_one_decodes(host, tmp_path):
     graph = calm_graph(host, tmp_path, "SD15", "taesd")
     fast = graph.inputs["fast_vae"] = graph.add("ToyVAE", kind="block", channels=4)
     assert sum_error_of_latents(graph, vae=fast) < 0.05
-    (layer,) = graph.run(graph.dual())
+    layer, split = graph.run(graph.dual(), socket(graph.dual(), SPLIT))
+    assert split["corrected_steps"] == [1, 3]
     assert not torch.allclose(layer[:, ::8, ::8], layer[:, 1::8, 1::8], atol=1e-3)
 
 
