@@ -51,6 +51,8 @@ def _plain(value: Any) -> str:
 
 
 def describe_balance(balance: Balance) -> str:
+    if abs(balance.stops) < 0.05:
+        return "Both exposures are equally strong."
     stronger, weaker = ("a", "b") if balance.stops >= 0 else ("b", "a")
     return f"Exposure {stronger} is {abs(balance.stops):.1f} stops stronger than {weaker}."
 

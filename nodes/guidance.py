@@ -44,7 +44,7 @@ def known_input(optional: bool) -> io.Input:
     return io.Image.Input(
         "known",
         optional=optional,
-        tooltip="A clean copy of one photograph. It may be shifted, a little scaled or turned, and exposed differently.",
+        tooltip="A clean copy of one photograph. It may be shifted, a little scaled or turned, or exposed differently.",
     )
 
 

@@ -111,7 +111,7 @@ def stock_stage(stage: int, pictures: dict[str, str], gains: str, steps: tuple[i
 
 
 _OWN_SCAN = "Pick your own scan in the first node, or drop one on it."
-_SAVED = "The pictures are saved in `output/dex`."
+_SAVED = "The pictures are saved in output/dex."
 _NEEDS_CHECKPOINT = "Needs a checkpoint of your own. Quality with Stable Diffusion is unmeasured."
 
 RECIPES = {

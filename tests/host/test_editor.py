@@ -108,7 +108,7 @@ def test_one_press_of_run_shows_two_pictures_and_what_was_found(page, host):
     page.wait_for_timeout(1000)
     page.screenshot(path=host.base / "separate_run.png")
     reports = " ".join(page.locator(".dex-report").all_text_contents())
-    assert all(words in reports for words in ("read as a colour positive", "toe", "stops stronger", "Saved as"))
+    assert all(words in reports for words in ("read as a colour positive", "toe", " strong", "Saved as"))
     assert api_form(page) == shipped("separate"), "what the nodes show must not become an input"
 
 

@@ -139,7 +139,7 @@ def test_files_outside_comfyuis_folders_are_refused(host, scan):
         for graph in (one_pass(name), one_pass(scan, DexPaintMask={"image": name})):
             with pytest.raises(GraphError, match="outside ComfyUI's folders"):
                 host.run(graph)
-    with pytest.raises(GraphError, match="not in|outside ComfyUI's folders"):
+    with pytest.raises(GraphError, match=r"not in|outside ComfyUI's folders"):
         host.run(one_pass(scan, {"curve": "../film.json"}))
     with pytest.raises(GraphError, match="outside the output folder"):
         host.run(one_pass(scan, DexSaveLayers={"filename_prefix": "../escaped"}))
