@@ -29,11 +29,11 @@ class Muon(torch.optim.Optimizer):
         by_shape = defaultdict(list)
         for parameter in parameters:
             by_shape[parameter.shape].append(parameter)
-        super().__init__([{"params": same} for same in by_shape.values()], {"lr": lr, "weight_decay": weight_decay})
+        super().__init__([{"params": same} for same in by_shape.values()] or [{"params": []}], {"lr": lr, "weight_decay": weight_decay})
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
-        for group in self.param_groups:
+        for group in filter(lambda group: group["params"], self.param_groups):
             parameters = group["params"]
             gradients = torch.stack([parameter.grad for parameter in parameters]).flatten(2)
             state = self.state[parameters[0]]

@@ -15,13 +15,15 @@ CROP = 128
 _PERCEPTUAL_SHARE = 4  # One crop in four: the features cost more than the prior does.
 
 
-def cropped(outcome: Outcome) -> Outcome:
-    """The middle of each picture; the photos were already cropped at random."""
+def cropped(outcome: Outcome, count: int) -> Outcome:
+    """The middle of the first `count` pictures; the photos were already cropped at random."""
     top, left = ((side - CROP) // 2 for side in outcome.scan.shape[2:])
-    pictures = ("scan", "lights", "layers", "photos", "guessed")
-    return outcome._replace(
-        **{name: getattr(outcome, name)[..., top : top + CROP, left : left + CROP].contiguous() for name in pictures}
-    )
+
+    def cut(values: Tensor) -> Tensor:
+        is_picture = values.shape[-1] >= CROP
+        return values[:count, ..., top : top + CROP, left : left + CROP].contiguous() if is_picture else values[:count]
+
+    return Outcome(*map(cut, outcome))
 
 
 def _perceptual_distance(stages: nn.ModuleList, pictures: Tensor, truth: Tensor) -> Tensor:
@@ -58,7 +60,7 @@ def router_loss(router: Router, outcome: Outcome) -> Tensor:
     light = outcome.lights.sum(1)
     coarse = F.interpolate(halved(outcome.lights).flatten(1, 2), scale_factor=2.0, mode="bilinear")
     light_a, _ = router(light, coarse[:, :3], coarse[:, 3:])
-    tone = ToneCurve(*(parameter[:, None] for parameter in outcome.tone))
+    tone = ToneCurve(outcome.contrast, outcome.shoulder)
     layers = tone.to_display(torch.stack([light_a, light - light_a], 1) * outcome.gains)
     error = layers - outcome.photos
     # Coarse shades are the splitter's business: left free, they would drift at each doubling.

@@ -26,7 +26,8 @@ class Outcome(NamedTuple):
     photos: Tensor
     gains: Tensor
     guessed: Tensor
-    tone: tuple[Tensor, Tensor]
+    contrast: Tensor
+    shoulder: Tensor
     present: Tensor
 
 
@@ -90,6 +91,5 @@ def split_loss(split: Split, mixture: Mixture) -> tuple[Tensor, Outcome]:
     honesty = (seen * (-split.log_error.clamp(-7, 1)).exp() + split.log_error.clamp(-7, 1)).mean()
 
     loss = pictures + strength + 0.3 * curve + 0.04 * weights + 0.1 * single + 0.02 * honesty
-    curves = (split.tone.contrast.detach(), split.tone.shoulder.detach())
     answer = (lights.detach(), layers.detach().clamp(0, 1), photos, gains.detach(), split.log_error.detach().exp())
-    return loss, Outcome(mixture.scan, *answer, curves, present)
+    return loss, Outcome(mixture.scan, *answer, tone.contrast.detach(), tone.shoulder.detach(), present)

@@ -21,7 +21,8 @@ from .pretrained import perceptual_stages
 from .trainer import Trainer
 from .validation import decibels_over_scan
 
-_WARM_UP_STEPS = 200
+_WARM_UP_STEPS = 100
+_SCORED_ON_CPU = 24
 _DECAY_OVER = 0.65
 
 
@@ -76,6 +77,7 @@ def main() -> None:
     on_cuda = options.device.type == "cuda"
     torch.set_float32_matmul_precision("high")
     photos, held_out = (part.to(options.device) for part in load_photos(options.photos))
+    held_out = held_out if on_cuda else held_out[:_SCORED_ON_CPU]
     trainer = _trainer(options)
     torch.manual_seed(trainer.steps)
     torch.backends.cudnn.benchmark = True

@@ -26,6 +26,10 @@ class Trainer:
         """`trunk_pace` scales the trunk's learning rate, so that it forgets its pretraining slowly."""
         self.networks: Any = nn.ModuleDict({name: network() for name, network in NETWORKS.items()}).to(device)
         self.features = features.to(device)
+        # On a CPU, Muon for the trunk and a whole batch for the small networks would each cost a quarter of the step.
+        self.frugal = device.type == "cpu"
+        if self.frugal:
+            nn.ModuleList([self.networks, self.features]).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.device = device
         self.steps, self.seconds = 0, 0.0
         self.hint_chance = torch.zeros((), device=device)
@@ -39,7 +43,7 @@ class Trainer:
             for name, parameter in self.networks.named_parameters():
                 if (".trunk." in name) == in_trunk:
                     hidden = parameter.ndim > 1 and not any(part in name for part in _NOT_HIDDEN_MATRICES)
-                    (matrices if hidden else others).append(parameter)
+                    (matrices if hidden and not (in_trunk and self.frugal) else others).append(parameter)
             rates = torch.zeros((), device=device), torch.zeros((), device=device)
             self.optimizers += [
                 Muon(matrices, rates[0], weight_decay=0.05),
@@ -59,7 +63,7 @@ class Trainer:
         with torch.autocast(self.device.type, torch.bfloat16):
             split = self.networks.splitter(mixture.scan, mixture.hints, mixture.additive, mixture.stops)
         loss, outcome = split_loss(split, mixture)
-        return loss, cropped(outcome)
+        return loss, cropped(outcome, max(1, len(mixture.scan) // 4) if self.frugal else len(mixture.scan))
 
     def _refine_losses(self, outcome: Outcome) -> tuple[Tensor, Tensor]:
         with torch.autocast(self.device.type, torch.bfloat16):

@@ -21,7 +21,7 @@ def build(name: str, device: str | torch.device = "cpu") -> Any:
     with torch.device("meta"):
         network = NETWORKS[name]()
     network.load_state_dict(load_weights(WEIGHTS, name), assign=True)
-    return network.to(device, memory_format=torch.channels_last).eval().requires_grad_(False)  # type: ignore[call-overload]
+    return network.to(device, memory_format=torch.channels_last).train(False).requires_grad_(False)  # type: ignore[call-overload]
 
 
 _shared = cache(build)

@@ -63,8 +63,6 @@ def test_a_resumed_run_takes_the_same_step(tmp_path):
         torch.manual_seed(0)
         made = Trainer(perceptual_stages(), torch.device("cpu"), trunk_pace=0.1, compiled=False)
         made.set_pace(1.0, 0.5)
-        # Orthogonalising the trunk's matrices is most of a step on a CPU, and tests nothing more.
-        del made.optimizers[2], made.peak_rates[2]
         return made
 
     def after_a_step(run):

@@ -1,0 +1,122 @@
+"""The committed weights, judged against the truth on photos that they were not trained on."""
+
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.metrics import psnr, score_pair
+from dex_core import Balance, Density, DexError, Hints, SeparationOptions, SeparationResult, ToneCurve, separate
+from dex_core.files.check_sheet import recombine
+from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
+from dex_core.physics.density import Window
+from dex_core.resizing import resize
+from dex_core.separation.scan_size import to_scan_size
+from tests.make_example import STOPS_APART, example_frame, example_photos
+
+SIZE = (256, 256)
+PHOTOS = [resize(photo, SIZE) for photo in example_photos()]
+FRAME = resize(example_frame(), SIZE)
+
+
+def density_of(picture):
+    return Density(picture, Window(0, 0, *picture.shape[:2]))
+
+
+def run(picture, **options):
+    return separate(density_of(picture), SeparationOptions(**{"method": "fast", **options}))[1]
+
+
+@pytest.mark.parametrize("method", ["fast", "guided"])
+def test_the_layers_are_much_nearer_to_the_photos_than_the_scan_is(method):
+    result = run(FRAME, method=method)
+    found, scan_twice = (score_pair(pair, PHOTOS, STOPS_APART) for pair in (result.layers, (FRAME, FRAME)))
+    assert found["psnr"] > scan_twice["psnr"] + 3
+    assert found["ghost"] < 0.4
+    assert result.diagnostics["sum_error"] < 0.02
+    assert result.balance.stops >= 0
+
+
+@pytest.mark.parametrize("method", ["fast", "guided"])
+@pytest.mark.parametrize("side", ["a", "b"])
+def test_one_mask_alone_names_the_layer(method, side):
+    on_the_astronaut = np.zeros((1000, 1000), np.float32)
+    on_the_astronaut[200:230, 400:480] = on_the_astronaut[660:700, 290:340] = 1
+    result = run(FRAME, method=method, hints=Hints(**{side: on_the_astronaut}))
+    named, other = result.layers if side == "a" else result.layers[::-1]
+    assert psnr(named, PHOTOS[0]) > psnr(other, PHOTOS[0]) + 5
+
+
+def test_empty_masks_change_nothing():
+    empty = np.zeros((64, 64), np.float32)
+    assert np.array_equal(run(FRAME).layer_a, run(FRAME, hints=Hints(empty, empty)).layer_a)
+
+
+@pytest.mark.parametrize("photo", PHOTOS)
+def test_a_single_photo_comes_back_whole(photo):
+    result = run(photo, method="guided")
+    assert not result.diagnostics["second_exposure_found"]
+    assert np.array_equal(result.layer_a, photo)
+    assert not result.layer_b.any()
+
+
+@pytest.mark.parametrize("stops", [1.5, -1.0])
+def test_given_stops_hold_to_the_end(stops):
+    assert run(FRAME, method="guided", stops=stops).balance.stops == pytest.approx(stops)
+
+
+def test_a_seed_fixes_the_pictures():
+    small = resize(FRAME, (128, 128))
+    first, again, other = (run(small, method="guided", seed=seed).layer_b for seed in (0, 0, 1))
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
+
+
+@pytest.mark.parametrize("options", [{"method": "best"}, {"stops": float("nan")}, {"stops": 9}])
+def test_bad_options_are_refused(options):
+    with pytest.raises(DexError, match=next(iter(options))):
+        SeparationOptions(**options)
+
+
+@settings(max_examples=12)
+@given(st.integers(8, 300), st.integers(8, 300), st.integers(0, 9), st.sampled_from([1, 3]), st.floats(0, 6))
+def test_any_guess_ends_at_scan_size_and_adds_up_to_the_scan(height, width, border, channels, shoulder):
+    positive = np.pad(resize(FRAME[..., :channels], (height, width)), [(border, border)] * 2 + [(0, 0)])
+    density = Density(positive, Window(border, border, border + height, border + width), ToneCurve(1.2, shoulder))
+    guesses = np.random.default_rng(0).random((2, 32, 48, channels), np.float32)
+    result = to_scan_size(density, SeparationResult(*guesses, Balance(), "noise", "noise"))
+    assert result.layer_a.shape == result.layer_b.shape == positive.shape
+    assert np.abs(recombine(density, result) - positive).mean() < 0.004
+    assert not result.layer_a[:border].any()
+
+
+def test_fine_detail_goes_to_its_own_layer():
+    """Given the true photos at a quarter of the size, against sharing each pixel as its neighbourhood is shared."""
+    truth, frame = example_photos(), example_frame()
+    share = 1 / (1 + 2**-STOPS_APART)
+    small = [resize(photo, (128, 128)) for photo in truth]
+    start = SeparationResult(*small, Balance.from_weights(share, 1 - share), "truth", "truth")
+    routed = to_scan_size(density_of(frame), start).layers
+    blurred = [srgb_to_linear(resize(photo, frame.shape[:2])) for photo in small]
+    scale = srgb_to_linear(frame) / (share * blurred[0] + (1 - share) * blurred[1] + 1e-6)
+    plain = [linear_to_srgb(light * scale).clip(0, 1) for light in blurred]
+    assert score_pair(routed, truth, STOPS_APART)["ghost"] < 0.7 * score_pair(plain, truth, STOPS_APART)["ghost"]
+
+
+def test_a_lab_curve_is_estimated_only_when_it_is_not_known():
+    lab = ToneCurve(1.3, 5.0)
+    scan = lab.to_display(0.5 * lab.to_light(PHOTOS[0]) + 0.5 * lab.to_light(PHOTOS[1]))
+    options = SeparationOptions(method="fast")
+    tones = [separate(replace(density_of(p), tone_known=False), options)[0].tone for p in (scan, FRAME)]
+    assert tones[0].shoulder > tones[1].shoulder + 1
+    assert separate(density_of(scan), options)[0].tone == ToneCurve()
+
+
+def test_the_physics_imports_numpy_alone():
+    code = "import sys, dex_core as d; d.projection_step, d.fit_gains, d.guided_separate; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"torch", "scipy", "PIL"} & set(loaded)
