@@ -19,8 +19,8 @@ from dex_core.separation.pipeline import SeparationOptions, separate
 
 WORKFLOWS = Path(__file__).parents[1] / "workflows"
 SIDE, GAP = 400, 4
-DABS = {"a": [(0.44, 0.22), (0.1, 0.3), (0.75, 0.2), (0.68, 0.85)], "b": [(0.45, 0.38), (0.7, 0.62), (0.93, 0.7)]}
-"""Across and down, on the example: the face, flag, shuttle and helmet; the coffee, saucer and table."""
+DABS = {"a": [(0.44, 0.22), (0.1, 0.3), (0.75, 0.2), (0.33, 0.68), (0.15, 0.65)], "b": [(0.45, 0.38), (0.62, 0.66)]}
+"""Across and down, on the example: the face, flag, shuttle, badge and sleeve; the coffee and the spoon."""
 DAB_COLOURS = {"a": (0.0, 0.8, 1.0), "b": (1.0, 0.9, 0.0)}
 
 
@@ -30,18 +30,16 @@ def dabbed(size: tuple[int, int], centres: list[tuple[float, float]]) -> Picture
 
 
 def write_thumbnail(name: str, scan: Picture, layers: tuple[Picture, Picture] | None, caption: str) -> None:
-    """The scan and a caption above the layers. Without layers, the scan fills it."""
+    """The scan and a caption, above the layers if there are any."""
     half = (SIDE - GAP) // 2
     sheet = Image.new("RGB", (SIDE, SIDE), (24, 24, 24))
     draw = ImageDraw.Draw(sheet)
-    if layers is None:
-        sheet.paste(to_pillow(scan).resize((SIDE, SIDE)))
-        draw.rectangle((SIDE - half, 0, SIDE, half), (24, 24, 24))
-    else:
-        corners = (0, 0), (0, SIDE - half), (SIDE - half, SIDE - half)
-        for picture, corner in zip((scan, *layers), corners, strict=True):
-            sheet.paste(to_pillow(picture).resize((half, half)), corner)
-    draw.text((SIDE - half / 2, half / 2), caption, "white", ImageFont.load_default(28), anchor="mm", align="center")
+    top = 0 if layers else half // 2
+    corners = (0, top), (0, SIDE - half), (SIDE - half, SIDE - half)
+    for picture, corner in zip((scan, *(layers or ())), corners, strict=False):
+        sheet.paste(to_pillow(picture).resize((half, half)), corner)
+    middle = SIDE - half / 2, top + half / 2
+    draw.text(middle, caption, "white", ImageFont.load_default(28), anchor="mm", align="center")
     sheet.save(WORKFLOWS / f"{name}.jpg", quality=80, optimize=True)
 
 
