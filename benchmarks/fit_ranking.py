@@ -25,7 +25,7 @@ from dex_core.separation.ranking import WEIGHTS, signs
 from .cases import Case, load_cases
 from .metrics import psnr
 
-_MOST_GAIN = 6.0  # dB over the scan. Nearly perfect pairs would otherwise dominate the fit.
+_MOST_GAIN = 15.0  # dB over the scan. Nearly perfect pairs would otherwise dominate the fit.
 
 
 def spoilt_truths(case: Case, measurement: Measurement, random: np.random.Generator) -> list[SeparationResult]:

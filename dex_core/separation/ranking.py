@@ -12,16 +12,15 @@ from ..physics.measurement import Measurement
 from ..resizing import resize, size_with_area
 from ..result import SeparationResult
 
-# In dB for each unit of a sign. `python -m benchmarks.fit_ranking PHOTOS` prints them.
+# In dB for each unit of a sign, from `python -m benchmarks.fit_ranking PHOTOS --count 20 --dip-count 3`.
 WEIGHTS = {
     "shared_detail": 0.0,
-    "shared_shapes": -2.84,
-    "opposed_shapes": 0.0,
-    "opposed_colours": -1.75,
-    "coinciding_edges": -9.58,
-    "invented_edges": -17.99,
+    "shared_shapes": -4.09,
+    "opposed_colours": -2.46,
+    "coinciding_edges": -8.88,
+    "invented_edges": -20.82,
     "lopsided": 0.0,
-    "taught_to_the_test": -4.42,
+    "taught_to_the_test": -4.95,
 }
 _PER_SUM_ERROR = -20.0
 _NO_SEPARATION = -100.0
@@ -61,13 +60,11 @@ def signs(candidate: SeparationResult, measurement: Measurement) -> dict[str, fl
     colours = soft - soft.mean(-1, keepdims=True)
     busyness = np.sqrt((detail**2).mean(-1))
     amounts = busyness.mean((1, 2)) + 1e-9
-    alike_shapes = _cosine(*shapes)
 
     parts = np.stack(measurement.lights(pair)) * np.reshape(candidate.balance.weights, (2, 1, 1, 1))
     return {
         "shared_detail": _cosine(*detail),
-        "shared_shapes": max(alike_shapes, 0) ** 2,
-        "opposed_shapes": max(-alike_shapes, 0),
+        "shared_shapes": max(_cosine(*shapes), 0) ** 2,
         "opposed_colours": max(-_cosine(*(colours - colours.mean((1, 2), keepdims=True))), 0),
         "coinciding_edges": _cosine(*busyness),
         "invented_edges": _cancelled(blur(parts, 1)),
