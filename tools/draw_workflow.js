@@ -13,7 +13,7 @@ async ({ note, groups }) => {
     DexSaveLayers: [410, 560],
     DexSeparate: [560, 400],
     DexSplit: [280, 230],
-    DualKSamplerProjected: [270, 0],
+    DualKSamplerProjected: [270, 220],
     ExposureProjection: [380, 290],
     FitGains: [225, 0],
     LoadDensity: [320, 270],
