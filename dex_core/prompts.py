@@ -1,13 +1,12 @@
 """A prompt for each chain, written by a vision-language model. transformers is imported only when one is loaded."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from .errors import DexError
 from .files.write import to_pillow
 from .physics.arrays import Picture
 from .physics.density import Density
-from .resizing import resize
 
 MODELS = (
     "HuggingFaceTB/SmolVLM-500M-Instruct",
@@ -16,15 +15,12 @@ MODELS = (
 )
 """Apache-2.0, on the Hugging Face Hub. The first is the default."""
 
-Ask = Callable[[Sequence[Picture], str], str]
-"""(pictures, question) -> answer."""
+Ask = Callable[[Picture, str], str]
+"""(picture, question) -> answer."""
 
-_QUESTION = (
-    "The first image is two photos on top of each other. The second image is one of them. "
-    "Describe the second image in one short sentence."
-)
+_QUESTION = "Describe this photo in one short sentence."
 _PREAMBLE = re.compile(
-    r"^(in )?(the|this) (second )?(image|photo|picture),? "
+    r"^(in )?(the|this) (image|photo|picture),? "
     r"(is of|is|shows|depicts|features|(i|we) can see|there (is|are)) ",
     re.IGNORECASE,
 )
@@ -46,10 +42,10 @@ class VisionLanguageModel:
         self._model = (model.float() if device == "cpu" else model).to(device)
         self._model.register_forward_pre_hook(lambda *_: check())
 
-    def __call__(self, pictures: Sequence[Picture], question: str) -> str:
-        content = [*({"type": "image"} for _ in pictures), {"type": "text", "text": question}]
+    def __call__(self, picture: Picture, question: str) -> str:
+        content = [{"type": "image"}, {"type": "text", "text": question}]
         chat = self._processor.apply_chat_template([{"role": "user", "content": content}], add_generation_prompt=True)
-        images = [to_pillow(picture).convert("RGB") for picture in pictures]
+        images = [to_pillow(picture).convert("RGB")]
         # Tiles would cost 17 times as much, and a working-size picture has no detail to fill them.
         inputs = self._processor(text=chat, images=images, do_image_splitting=False, return_tensors="pt")
         inputs = inputs.to(self._model.device, self._model.dtype)
@@ -59,7 +55,7 @@ class VisionLanguageModel:
 
 def describe_scene(density: Density, layer: Picture, ask: Ask) -> str:
     """A prompt for the photograph that `layer`, from a first split of `density`, roughly shows."""
-    answer = ask([resize(density.picture, layer.shape[:2]), layer], _QUESTION)
+    answer = ask(layer, _QUESTION)  # Shown the scan as well, a small model puts the stronger scene into both prompts.
     medium = "black and white photograph" if density.picture.shape[-1] == 1 else "photograph"
     return ", ".join(filter(None, [as_prompt(answer), medium]))
 

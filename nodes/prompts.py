@@ -16,7 +16,7 @@ class DexDescribeScenes(io.ComfyNode):
             category=CATEGORY,
             description="A vision-language model writes a prompt for each photograph. It is downloaded on first use.",
             inputs=[
-                SplitSocket.Input("split", tooltip="The first split. The model looks at the scan and at each layer."),
+                SplitSocket.Input("split", tooltip="The first split. The model looks at each of its layers."),
                 io.Combo.Input(
                     "model",
                     options=list(MODELS),

@@ -19,7 +19,7 @@ SMALL_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 @pytest.mark.parametrize(
     ("answer", "prompt"),
     [
-        (" The second image is a close-up of a cat's face.", "a close-up of a cat's face"),
+        (" The image is a close-up of a cat's face.", "a close-up of a cat's face"),
         ("In this image we can see a cup. There is also a", "a cup"),
         ("The image shows a 3.5 m wall (brick)\nand more", "a 3.5 m wall brick"),
         ("", ""),
@@ -35,17 +35,17 @@ def test_a_prompt_is_one_line_without_emphasis(answer):
 
 
 @pytest.mark.parametrize(("channels", "ending"), [(3, "photograph"), (1, "black and white photograph")])
-def test_the_model_sees_the_scan_without_its_border_and_then_the_layer(channels, ending):
-    positive = np.pad(np.full((40, 60, channels), 0.5, np.float32), ((5, 5), (5, 5), (0, 0)))
+def test_the_model_sees_the_layer_and_the_scan_names_the_medium(channels, ending):
+    positive = np.full((40, 60, channels), 0.5, np.float32)
     layer = np.full((16, 24, channels), 0.25, np.float32)
     seen = []
 
-    def ask(pictures, question):
-        seen.extend(pictures)
+    def ask(picture, question):
+        seen.append(picture)
         return "A dog."
 
-    assert describe_scene(Density(positive, Window(5, 5, 45, 65)), layer, ask) == f"A dog, {ending}"
-    np.testing.assert_allclose(seen, [2 * layer, layer])
+    assert describe_scene(Density(positive, Window(0, 0, 40, 60)), layer, ask) == f"A dog, {ending}"
+    np.testing.assert_allclose(seen, [layer])
 
 
 def test_importing_loads_no_model_library():
