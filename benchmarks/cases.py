@@ -102,7 +102,8 @@ def _make(folder: Path, count: int, size: int, tier: str, seed: int) -> Iterator
 
 def _square(path: Path, size: int, grey: bool) -> Picture:
     with Image.open(path) as image:
-        photo = np.asarray(ImageOps.fit(image.convert("RGB"), (size, size), Image.Resampling.LANCZOS), np.float32) / 255
+        photo = np.array(ImageOps.fit(image.convert("RGB"), (size, size), Image.Resampling.LANCZOS), np.float32)
+    photo /= 255
     return linear_to_srgb(luminance(srgb_to_linear(photo))) if grey else photo
 
 
@@ -114,7 +115,7 @@ def as_file(picture: Picture, file_format: str) -> Scan:
 
 def _grain(like: Picture, strength: float, rng: Generator) -> Picture:
     noise = gaussian_filter(rng.standard_normal(like.shape, np.float32), (0.5, 0.5, 0))
-    return (strength * noise / noise.std()).astype(np.float32)
+    return strength * noise / noise.std()
 
 
 def _lab_scan(photos: Pair, stops: float, rng: Generator) -> Scan:

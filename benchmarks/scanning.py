@@ -12,7 +12,6 @@ from numpy.random import Generator
 from scipy import ndimage
 
 from dex_core.film.densitometry import measure_density
-from dex_core.film.options import FilmOptions
 from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
 from dex_core.separation.pipeline import SeparationOptions, separate
 
@@ -20,7 +19,6 @@ from .cases import TIERS, Case, as_file, load_cases, mix, partly_covered
 from .metrics import psnr
 
 _SIZE = 256
-_FAST = SeparationOptions("fast")
 
 
 def film(cases: Iterable[Case], negative: bool) -> str:
@@ -34,16 +32,20 @@ def film(cases: Iterable[Case], negative: bool) -> str:
 
 
 def band(cases: Iterable[Case], rng: Generator) -> str:
-    scores, found, false_alarms = [], 0, 0
+    scores: dict[str, list[float]] = {"found": [], "missed": [], "marked": []}
+    false_alarms = 0
     for case in cases:
         photos, cut = list(case.truth), int(rng.random() < 0.7)
         photos[cut], inside = partly_covered(photos[cut], rng)
         picture, alone = linear_to_srgb(mix((photos[0], photos[1]), case.stops)), photos[1 - cut]
-        _, result = separate(measure_density(as_file(picture, "PNG"), FilmOptions(curve="srgb")), _FAST)
-        scores.append(max(psnr(layer[inside], alone[inside]) for layer in result.layers))
-        found += result.band is not None
-        false_alarms += separate(measure_density(case.scan), _FAST)[1].band is not None
-    return f"found in {found}; band {_summary(scores, 30)}; found on {false_alarms} of the same pairs overlapping fully"
+        density = measure_density(as_file(picture, "PNG"))
+        for mask in (None, inside.astype(np.float32)):
+            _, result = separate(density, SeparationOptions("fast", single=mask))
+            kind = "marked" if mask is not None else "found" if result.band else "missed"
+            scores[kind].append(max(psnr(layer[inside], alone[inside]) for layer in result.layers))
+        false_alarms += separate(measure_density(case.scan), SeparationOptions("fast"))[1].band is not None
+    kinds = (f"{kind} in {len(each)}: {_summary(each, 30)}" for kind, each in scores.items() if each)
+    return f"{'; '.join(kinds)}; found on {false_alarms} of the same pairs overlapping fully"
 
 
 def known(cases: Iterable[Case], rng: Generator) -> str:

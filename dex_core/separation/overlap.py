@@ -17,8 +17,10 @@ from .band_signs import WEIGHTS_FILE, Mask, possible_bands
 from .hints import mask_on_picture
 
 _RIM = 6
-_SURE = 1.0  # Log odds, as is the next.
-_MOST_FROM_SPLIT = 3.0
+_SURE, _HOPELESS = -0.7, -7.0  # Log odds.
+_MOST_AGAINST = -1.5  # The split often misses a true band, so it has no veto.
+_TELLING_LEFT_OVER = 0.25  # Less than this speaks for a band, and more against.
+_TRUST_IN_SPLIT = 2.5
 
 
 def find_single_band(density: Density, start: SeparationResult) -> SingleBand | None:
@@ -29,9 +31,9 @@ def find_single_band(density: Density, start: SeparationResult) -> SingleBand | 
     found, best = None, _SURE
     for mask, signs in possible_bands(resize(density.picture, start.layer_a.shape[:2])):
         odds = log_odds(WEIGHTS_FILE, signs)
-        if odds + _MOST_FROM_SPLIT > best:
+        if odds > _HOPELESS:
             layer, left_over = _owner(parts, mask)
-            odds += _odds_from_split(left_over)
+            odds += max(_TRUST_IN_SPLIT * np.log(_TELLING_LEFT_OVER / (left_over + 0.002)), _MOST_AGAINST)
             if odds > best:
                 found, best = SingleBand(mask[..., None].astype(np.float32), layer), odds
     return found
@@ -78,7 +80,3 @@ def _owner(parts: list[Picture], band: Mask) -> tuple[int, float]:
     kept = inside / outside
     layer = int((kept * inside).argmax())
     return layer, float(kept[1 - layer])
-
-
-def _odds_from_split(left_over: float) -> float:
-    return float(np.clip(-1.5 * np.log(left_over / 0.5), -1.0, _MOST_FROM_SPLIT))

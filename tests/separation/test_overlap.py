@@ -10,6 +10,7 @@ from dex_core.physics.density import Density, Window
 from dex_core.physics.measurement import Measurement
 from dex_core.result import SeparationResult
 from dex_core.separation.overlap import apply_band, band_from_mask, find_single_band
+from dex_core.separation.pipeline import SeparationOptions, separate
 from tests.film.frames import SIZE, framed, photo
 
 WHOLE, PART = photo("coffee"), photo("chelsea")
@@ -61,3 +62,11 @@ def test_a_mask_of_any_size_marks_the_band_on_a_bordered_scan():
     band = band_from_mask(density, start, mask)
     np.testing.assert_array_equal(band.mask[..., 0], BANDS["left"])
     assert band.layer == 0
+
+
+def test_the_bundled_network_finds_a_gap_end_to_end():
+    band = BANDS["gap"]
+    _, result = separate(frame(~band)[0], SeparationOptions("fast"))
+    whole, part = sorted(result.layers, key=lambda layer: -layer[band].mean())
+    assert psnr(whole[band], WHOLE[band]) > 30
+    assert part[band].mean() < 0.02
