@@ -44,7 +44,7 @@ from .quality_tables import TITLES, Record, contact_sheet, markdown
 FORMAT_VERSION = 1
 METHODS = [method for method in TITLES if method != "scan"]
 _HINTED = ("hinted", "one_pass_hinted")
-_RANKED = ("heuristic", "dip", "one_pass", "guided")
+_RANKED = ("heuristic", "dip", "warm_start", "guided")
 
 
 def separations(
@@ -52,8 +52,8 @@ def separations(
 ) -> Iterator[tuple[str, SeparationResult, float]]:
     """Each method's result at its working size, with the seconds that it took, its warm start included."""
 
-    def first(hints: Hints) -> SeparationResult:
-        return first_split(density, SeparationOptions(hints=hints, device=args.device))
+    def first(hints: Hints, method: str = "guided") -> SeparationResult:
+        return first_split(density, SeparationOptions(method, hints, device=args.device))
 
     def guided(hints: Hints, preset: str) -> SeparationResult:
         start = first(hints)
@@ -65,11 +65,12 @@ def separations(
     runs: dict[str, Callable[[], SeparationResult]] = {
         "heuristic": lambda: split_heuristically(density),
         "dip": lambda: split_with_dip(density, DipConfig(args.dip_steps, args.seed), device=args.device),
-        "one_pass": lambda: first(Hints()),
+        "one_pass": lambda: first(Hints(), "fast"),
+        "warm_start": lambda: first(Hints()),
         "wp9": lambda: guided(Hints(), "wp9"),
         "guided": lambda: guided(Hints(), "default"),
         "hinted": lambda: guided(dabs, "default"),
-        "one_pass_hinted": lambda: first(dabs),
+        "one_pass_hinted": lambda: first(dabs, "fast"),
     }
     for method in methods:
         started = time.perf_counter()

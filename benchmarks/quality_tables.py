@@ -17,6 +17,7 @@ TITLES = {
     "heuristic": "heuristic",
     "dip": "DIP",
     "one_pass": "one pass",
+    "warm_start": "warm start (four passes)",
     "wp9": "guided, wp9",
     "guided": "guided",
     "hinted": "guided, with hints",
@@ -41,7 +42,7 @@ _WEAKER = {
     "guessed-map ratio": ("guessed_ratio", ".2f"),
 }
 _CONTESTS = (
-    ("guided", "one_pass", "lpips", "LPIPS"),
+    ("guided", "warm_start", "lpips", "LPIPS"),
     ("guided", "dip", "lpips", "LPIPS"),
     ("wp9", "dip", "lpips", "LPIPS"),
     ("one_pass", "scan", "lpips_b", "the weaker layer's LPIPS"),

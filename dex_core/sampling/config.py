@@ -27,10 +27,10 @@ class GuidedSamplingConfig:
     """The defaults suit the bundled prior. See `PRESETS` for the others."""
 
     # The loop. A host that brings its own sampler ignores these.
-    steps: int = 12
+    steps: int = 6
     start_sigma: float = 0.5
     """The noise added to the start, for pictures in -1..1. More lets the chains stray further from it."""
-    end_sigma: float = 0.02
+    end_sigma: float = 0.04
     fresh_noise: float = 0.8
     """The part of the noise's variance that is drawn anew at each step. 0 is DDIM."""
     repeats: int = 1

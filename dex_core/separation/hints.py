@@ -31,7 +31,8 @@ class Hints:
 def mask_on_picture(mask: Mask, density: Density, size: Size) -> Mask:
     """The part of a mask that lies over `density.picture`, at `size`."""
     zoom = np.divide(mask.shape, density.positive.shape[:2])
-    (top, left), (bottom, right) = np.floor(density.window[:2] * zoom), np.ceil(density.window[2:] * zoom)
+    corners = np.reshape(density.window, (2, 2)) * zoom
+    (top, left), (bottom, right) = np.floor(corners[0]), np.ceil(corners[1])
     return resize(mask[int(top) : int(bottom), int(left) : int(right), None], size)[..., 0]
 
 

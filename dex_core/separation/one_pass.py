@@ -1,10 +1,12 @@
 """The one-pass split: the bundled splitter, run on the whole frame at working size."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from ..networks import load_splitter
 from ..networks.splitter import UNKNOWN, Split
@@ -26,6 +28,23 @@ _AREAS = (128 * 128, 256 * 256)
 _SURELY_SINGLE = 0.5
 
 
+class _View(NamedTuple):
+    """Another look at the same frame, in which the network makes other mistakes."""
+
+    mirrored: bool
+    margin: int
+
+    def of(self, picture: Picture) -> Picture:
+        padded = np.pad(picture, [(self.margin, self.margin)] * 2 + [(0, 0)], "reflect")
+        return padded[:, ::-1] if self.mirrored else padded
+
+    def undone(self, planes: Tensor) -> Tensor:
+        return F.pad(planes.flip(-1) if self.mirrored else planes, [-self.margin] * 4)
+
+
+_VIEWS = _View(False, 0), _View(True, PATCH // 2), _View(True, 0), _View(False, PATCH // 2)
+
+
 def working_size(density: Density) -> Size:
     height, width = density.picture.shape[:2]
     return size_with_area((height, width), int(np.clip(height * width, *_AREAS)), PATCH)
@@ -42,11 +61,15 @@ def estimate_tone(density: Density, device: str = "cpu") -> Density:
 
 
 def split_once(
-    density: Density, hints: Hints | None = None, stops: float | None = None, device: str = "cpu", views: int = 1
+    density: Density,
+    hints: Hints | None = None,
+    stops: float | None = None,
+    device: str = "cpu",
+    thorough: bool = False,
 ) -> SeparationResult:
     """Layer a is the stronger exposure, unless hints or negative `stops` say otherwise.
 
-    views: 2 also splits the mirrored frame, and averages the answers.
+    thorough: also split mirrored and shifted copies, and average the four answers.
     """
     picture = resize(density.picture, working_size(density))
     marks = (hints or Hints()).planes(density, picture.shape[:2])
@@ -55,14 +78,15 @@ def split_once(
     light = in_colour(to_batch(measurement.total, device))
 
     answers: list[tuple[Tensor, ...]] = []
-    for axes in ((), (1,))[:views]:
-        split = _run(density, np.flip(picture, axes), np.flip(marks, axes), stops, device)
-        mirror = [axis + 2 for axis in axes]
-        part, log_weights = split.light_a(light.flip(mirror)).flip(mirror), split.log_weights[0]
+    for view in _VIEWS if thorough else _VIEWS[:1]:
+        split = _run(density, view.of(picture), view.of(marks), stops, device)
+        part = view.undone(split.light_a(in_colour(to_batch(view.of(measurement.total), device))))
+        log_weights = split.log_weights[0]
         if answers and not hinted and is_swapped(_shown(part, light), _shown(answers[0][0], light)):
             part, log_weights = light - part, log_weights.flip(0)
-        answers.append((part, log_weights, split.log_error.flip(mirror).exp(), split.single_logit))
+        answers.append((part, log_weights, view.undone(split.log_error).exp(), split.single_logit))
     part, log_weights, guessed, single_logit = (torch.stack(each).mean(0) for each in zip(*answers, strict=True))
+    part = torch.minimum(part, light)
 
     parts = [to_picture(with_channels(each, picture.shape[2])) for each in (part, light - part)]
     balance = Balance.from_weights(*map(max, log_weights.exp().tolist(), map(white_level, parts)))
@@ -87,10 +111,9 @@ def split_once(
 
 @torch.inference_mode()
 def _run(density: Density, picture: Picture, marks: Picture, stops: float | None, device: str) -> Split:
-    additive = density.tone_known and density.tone == SRGB
-    givens = torch.tensor([additive, UNKNOWN if stops is None else min(abs(stops), 4.0)], device=device)
     planes = in_colour(to_batch(picture, device)), to_batch(marks, device)
-    return load_splitter(device)(*planes, *givens.view(2, 1, 1, 1, 1))
+    givens = density.tone_known and density.tone == SRGB, UNKNOWN if stops is None else min(abs(stops), 4.0)
+    return load_splitter(device)(*planes, *planes[0].new_tensor(givens).view(2, 1, 1, 1, 1))
 
 
 def _shown(part: Tensor, light: Tensor) -> tuple[Tensor, Tensor]:

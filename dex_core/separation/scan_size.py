@@ -22,10 +22,10 @@ from ..resizing import Size, resize
 from ..result import SeparationResult
 from .brightness import white_level
 
-_ALWAYS_ROUTED = 1_100_000
-_MOST_ROUTED = 4_000_000
-"""Pixels. Finer than this a scan holds mostly grain, which follows the finest detail that was routed."""
-_STRIP_PIXELS = 2**16
+_ROUTED_QUICKLY = 400_000
+_ROUTED_THOROUGHLY = 2_000_000
+"""Pixels. Detail finer than this, mostly grain, follows the finest detail that was routed."""
+_STRIP_PIXELS = 2**15
 _SAMPLES_ACROSS = 256
 
 
@@ -37,7 +37,8 @@ def to_scan_size(
     progress: Callable[[int, int], None] | None = None,
 ) -> SeparationResult:
     """Any pair that covers `density.picture` becomes two layers that add up to the scan."""
-    sizes = _pyramid(result.layer_a.shape[:2], density.picture.shape[:2])
+    most = _ROUTED_QUICKLY if result.method == "one_pass" else _ROUTED_THOROUGHLY
+    sizes = _pyramid(result.layer_a.shape[:2], density.picture.shape[:2], most)
     share = to_batch(_share_of_a(density, result, sizes[0]), device)
     lights = [density.tone.to_light(picture) for picture in _shrunk(density, sizes, device)]
     part, detail_share = share * lights[0], share
@@ -60,10 +61,9 @@ def to_scan_size(
     return replace(result, layer_a=layer_a, layer_b=layer_b, balance=balance, diagnostics=diagnostics)
 
 
-def _pyramid(start: Size, full: Size) -> list[Size]:
+def _pyramid(start: Size, full: Size, most: int) -> list[Size]:
     """From the split's size up to the finest size that is routed, in equal steps of at most about two."""
-    area = full[0] * full[1]
-    zoom = math.sqrt(min(area, max(area / 4, _ALWAYS_ROUTED), _MOST_ROUTED) / area)
+    zoom = math.sqrt(min(1, most / math.prod(full)))
     top = np.maximum(np.multiply(full, zoom), 1)
     steps = math.ceil(math.log2(math.sqrt(top.prod() / math.prod(start))) - 0.1)
     if steps <= 0:
@@ -99,17 +99,17 @@ def _rendered(density: Density, offset: Tensor, slope: Tensor, balance: Balance)
     """Layer a's light is `offset + slope * light`, with both enlarged. Outside the window the scan is copied."""
     layers = density.positive.copy(), density.positive.copy()
     height, width = density.picture.shape[:2]
-    coarse = torch.cat([offset, slope], 1)
+    coarse = torch.cat([offset, slope]).cpu().contiguous(memory_format=torch.channels_last)
     last_row = coarse.shape[2] - 1
-    rows = ((torch.arange(height, device=coarse.device) + 0.5) * (coarse.shape[2] / height) - 0.5).clamp(0, last_row)
+    rows = ((torch.arange(height) + 0.5) * (coarse.shape[2] / height) - 0.5).clamp(0, last_row)
     strip_height = max(1, _STRIP_PIXELS // width)
     for top in range(0, height, strip_height):
         strip = np.s_[top : top + strip_height]
         above = rows[strip].long()
         blend = torch.lerp(coarse[:, :, above], coarse[:, :, (above + 1).clamp(max=last_row)], rows[strip, None].frac())
-        offsets, slopes = F.interpolate(blend, (len(above), width), mode="bilinear").chunk(2, 1)
-        light = density.tone.to_light(to_batch(density.picture[strip], str(coarse.device)))
-        part = torch.minimum(torch.addcmul(offsets, slopes, light).clamp(min=0), light)
+        offsets, slopes = map(to_picture, F.interpolate(blend, (len(above), width), mode="bilinear").split(1))
+        light = density.tone.to_light(density.picture[strip])
+        part = np.minimum((offsets + slopes * light).clip(0), light)
         for layer, own, weight in zip(layers, (part, light - part), balance.weights, strict=True):
-            layer[density.window.slices][strip] = to_picture(density.tone.to_display(own / weight).clamp(0, 1))
+            layer[density.window.slices][strip] = density.tone.to_display(own / weight).clip(0, 1)
     return layers
