@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from comfy_api.latest import io
 
+from ..dex_core.errors import DexError
 from ..dex_core.physics.balance import Balance
 from ..dex_core.physics.density import Density
 from ..dex_core.physics.measurement import Measurement
@@ -36,6 +37,9 @@ from .sockets import (
 )
 from .tensors import to_image, to_picture
 
+_MOST_LASTING = 16
+_MOST_LCM_STEPS = 24
+"""lcm starts each step afresh from x0, so every correction lasts whole."""
 _FAST_STRIDE = 2
 """A tiny VAE makes corrections cheap enough to double."""
 
@@ -86,6 +90,8 @@ class DualKSamplerProjected(io.ComfyNode):
         fast_vae: Any = None,
         **schedule: Any,
     ) -> io.NodeOutput:
+        if schedule["sampler_name"] == "lcm" and schedule["steps"] > _MOST_LCM_STEPS and mode != "off":
+            raise DexError(f"lcm drifts into false colours beyond {_MOST_LCM_STEPS} steps: use euler_ancestral")
         codec = host.VaeCodec(vae, model, "vae")
         step_codec = codec if fast_vae is None else host.VaeCodec(fast_vae, model, "fast_vae")
         if fast_vae is not None and preset == "default":
@@ -108,7 +114,9 @@ class DualKSamplerProjected(io.ComfyNode):
         latents, results = [], []
         for run in range(runs):
             correct = PairCorrector(measurement, start.balance, step_codec, sampler.sigmas, config)
-            latents.append(sampler.sample(start_latents, seed + run, correct))
+            latents.append(
+                sampler.sample(start_latents, seed + run, correct, _lasting(correct, len(sampler.sigmas) - 1))
+            )
             results.append(_result(latents[-1], codec, measurement, correct, schedule["steps"]))
 
         result = results[0] if runs == 1 else combine_runs(results, measurement, combine, reference=start)
@@ -132,6 +140,11 @@ def _config(preset: str, mode: str, stride: int, fixed_gains: bool, in_pixels: b
     if fixed_gains:
         changes["refit_every"] = 0
     return GuidedSamplingConfig.preset("checkpoint" if preset == "default" and not in_pixels else preset, **changes)
+
+
+def _lasting(correct: PairCorrector, steps: int) -> float:
+    """A prior that ignores a correction asks for it again at each step. Kept whole, many would pile up as noise."""
+    return _MOST_LASTING / max(_MOST_LASTING, sum(map(correct.strength_at, range(steps))))
 
 
 def _start(

@@ -18,8 +18,7 @@ SAMPLERS = comfy.samplers.KSampler.SAMPLERS
 SCHEDULERS = comfy.samplers.KSampler.SCHEDULERS
 _ROWS = (slice(0, 1), slice(1, 2))
 _SIDES = ("positive", "negative")
-_KEEP_THEIR_X = ("cfg_pp", "uni_pc", "dpm_fast", "dpm_adaptive")
-"""The first read the noise from the uncorrected negative. The others show the model a scratch copy of x."""
+_SHOW_A_COPY_OF_X = ("uni_pc", "uni_pc_bh2", "dpm_fast", "dpm_adaptive")
 
 Correct = Callable[[torch.Tensor, float], torch.Tensor]
 """(both chains' x0 in the VAE's scale, sigma) -> the corrected pair, or its argument to change nothing."""
@@ -58,10 +57,14 @@ class PairSampler:
     def sigmas(self) -> list[float]:
         return list(self._sigmas.tolist())
 
-    def sample(self, start: torch.Tensor, seed: int, correct: Correct | None) -> torch.Tensor:
-        """`start` and the result hold both chains, in the VAE's scale. The noise is a stock batch of two's."""
+    def sample(self, start: torch.Tensor, seed: int, correct: Correct, lasting: float) -> torch.Tensor:
+        """`start` and the result hold both chains, in the VAE's scale. The noise is a stock batch of two's.
+
+        lasting: the part of each correction that stays in the noisy latents, from 0 to 1.
+        """
         start = comfy.sample.fix_empty_latent_channels(self._model, start)
-        guider = _PairGuider(self._model, self._chains, self._schedule, correct)
+        shift = _shift_of_x(self._schedule.sampler_name, lasting)
+        guider = _PairGuider(self._model, self._chains, self._schedule.cfg, correct, shift)
         noise = comfy.sample.prepare_noise(start, seed)
         pair = guider.sample(noise, start, self._sampler, self._sigmas, callback=self._report, seed=seed)
         self._runs_done += 1
@@ -73,18 +76,29 @@ class PairSampler:
         self._show(self._runs_done * steps + step, side_by_side, noisy, self._runs * steps)
 
 
+def _shift_of_x(sampler_name: str, lasting: float) -> float:
+    """How much of a correction to add to the sampler's noisy x.
+
+    A sampler takes x - x0 for noise and keeps most of it, which would undo most of a correction. Moving x along leaves
+    that noise as the model saw it, as in DDNM and in guided_separate.
+    """
+    if sampler_name in _SHOW_A_COPY_OF_X:
+        return 0.0
+    # The *_cfg_pp samplers read the noise from the uncorrected negative, so they already keep it all.
+    return lasting - 1 if "cfg_pp" in sampler_name else lasting
+
+
 class _PairGuider(comfy.samplers.CFGGuider):
     """Calls the host's CFG once for both rows: the *_cfg_pp samplers remember only its last call."""
 
     model_options: dict[str, Any]
     conds: dict[str, Any]
 
-    def __init__(self, model: Any, chains: tuple[Chain, Chain], schedule: Schedule, correct: Correct | None) -> None:
+    def __init__(self, model: Any, chains: tuple[Chain, Chain], cfg: float, correct: Correct, shift: float) -> None:
         super().__init__(model)
-        self._correct = correct
-        self._moves_x = not any(part in schedule.sampler_name for part in _KEEP_THEIR_X)
+        self._correct, self._shift = correct, shift
         self._chain_conds: list[dict[str, Any]] = []
-        self.set_cfg(schedule.cfg if any(chain.negative for chain in chains) else 1.0)
+        self.set_cfg(cfg if any(chain.negative for chain in chains) else 1.0)
         for row, chain in enumerate(chains):
             # A chain that is its own negative is left unguided, also by samplers that always ask for one.
             self.inner_set_conds(
@@ -126,8 +140,6 @@ class _PairGuider(comfy.samplers.CFGGuider):
         x0 = comfy.samplers.sampling_function(
             self.inner_model, x, sigma, first["negative"], first["positive"], self.cfg, model_options, seed
         )
-        if self._correct is None:
-            return x0
         pair = self.inner_model.process_latent_out(x0)
         corrected = self._correct(pair, float(sigma[0]))
         if corrected is pair:
@@ -135,10 +147,8 @@ class _PairGuider(comfy.samplers.CFGGuider):
         # On a small GPU, the VAE has just pushed the model out.
         comfy.sampler_helpers.prepare_sampling(self.model_patcher, x.shape, self._all_conds, self.model_options)
         corrected = self.inner_model.process_latent_in(corrected).to(x0)
-        if self._moves_x:
-            # The sampler takes x - x0 for noise and keeps most of it, which would undo most of the correction.
-            # Moving its x along leaves that noise as the model saw it, as in DDNM and in guided_separate.
-            x += self.inner_model.model_sampling.noise_scaling(sigma[0], torch.zeros_like(x), corrected - x0)
+        mix = self.inner_model.model_sampling.noise_scaling
+        x += self._shift * mix(sigma[0], torch.zeros_like(x), corrected - x0)  # In place: x is the sampler's own.
         return corrected
 
     def _by_row(

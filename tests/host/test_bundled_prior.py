@@ -64,8 +64,10 @@ def test_its_default_widgets_are_the_cores_noise_levels(graph):
     np.testing.assert_allclose(sigmas, GuidedSamplingConfig().sigmas(), rtol=0.2)
 
 
-def test_a_long_run_drifts_to_neither_a_flat_layer_nor_complementary_colours(graph):
-    short, long = (graph.layers(graph.dual(steps=steps, resolution=64)) for steps in (12, 200))
+@pytest.mark.parametrize(("sampler_name", "most"), [("euler_ancestral", 200), ("euler_cfg_pp", 100), ("lcm", 24)])
+def test_a_long_run_drifts_to_neither_a_flat_layer_nor_complementary_colours(graph, sampler_name, most):
+    graph.inputs["sampler_name"] = sampler_name
+    short, long = (graph.layers(graph.dual(steps=steps, resolution=64)) for steps in (12, most))
 
     def colour_apart(layers):
         colours = layers - layers.mean(-1, keepdims=True)
@@ -87,3 +89,8 @@ def test_the_splits_findings_pass_through_and_runs_add_to_its_map(graph):
 def test_text_conditioning_is_refused_by_name(graph):
     with pytest.raises(GraphError, match="takes no text"):
         graph.layers(graph.dual(positive_b=graph.add("ToyPrompt", seeds="0", tokens=4)))
+
+
+def test_a_long_run_of_lcm_is_refused(graph):
+    with pytest.raises(GraphError, match="lcm drifts"):
+        graph.layers(graph.dual(sampler_name="lcm", steps=25))
