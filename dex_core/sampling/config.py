@@ -98,6 +98,7 @@ PRESETS = {
     # The original design.
     "wp9": GuidedSamplingConfig(
         steps=30,
+        end_sigma=0.02,
         fresh_noise=0.0,
         schedule="ramp",
         stride=5,

@@ -18,7 +18,7 @@ from .correction import PairCorrector
 Denoiser = Callable[[Array, float], Array]
 """From both chains' latents, `x0 + sigma * noise`, and sigma, to their x0. Row 0 is layer a."""
 
-_MOST_FRESH_DRAWS = 30
+_MOST_WHOLE_PASSES = 30
 
 
 def guided_separate(
@@ -46,7 +46,8 @@ def guided_separate(
     sigmas = config.sigmas()
     correct = PairCorrector(measurement, balance, codec, sigmas, config)
     levels = [sigma for sigma in sigmas[:-1] for _ in range(config.repeats)]
-    fresh = fresh_noise_per_pass(config)
+    share = share_per_pass(len(levels))
+    fresh = share * config.fresh_noise
     random = np.random.default_rng(config.seed)
 
     def draw_noise(latents: Array) -> Array:
@@ -58,20 +59,21 @@ def guided_separate(
         noisy = x0 + sigma * noise
         predicted = predict_x0(noisy, sigma)
         x0 = correct(predicted, sigma)
-        noise = (1 - fresh) ** 0.5 * (noisy - predicted) / sigma + fresh**0.5 * draw_noise(x0)
+        old_noise = (noisy - x0 + share * (x0 - predicted)) / sigma
+        noise = (1 - fresh) ** 0.5 * old_noise + fresh**0.5 * draw_noise(x0)
         if progress:
             progress(done, len(levels))
 
     return _result(correct, x0)
 
 
-def fresh_noise_per_pass(config: GuidedSamplingConfig) -> float:
-    """Long runs spread a fixed amount of fresh noise over their passes.
+def share_per_pass(passes: int) -> float:
+    """A long run spreads a short run's fresh noise and corrections over its passes.
 
-    Each fresh draw discards what the chain had settled on and pulls it towards the prior's blandest picture. Hundreds
-    of them end in a flat layer, or in complementary colours.
+    Hundreds of fresh draws pull a chain to the prior's blandest picture. Hundreds of whole corrections pile up in the
+    noise that is kept, until the layers break into specks of complementary colours.
     """
-    return config.fresh_noise * min(1.0, _MOST_FRESH_DRAWS / (config.steps * config.repeats))
+    return min(1.0, _MOST_WHOLE_PASSES / passes)
 
 
 def _first_x0(measurement: Measurement, start: SeparationResult | None, codec: Codec) -> Array:

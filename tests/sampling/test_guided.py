@@ -116,9 +116,30 @@ def test_a_long_run_keeps_the_variety_of_a_short_one(case, monkeypatch):
         return (result.layer_a - result.layer_b).std() / (0.05 * 2**0.5)
 
     short, long, repeated = spread(steps=20), spread(steps=400), spread(steps=20, repeats=20)
-    monkeypatch.setattr(guided, "_MOST_FRESH_DRAWS", 10**6)
+    monkeypatch.setattr(guided, "_MOST_WHOLE_PASSES", 10**6)
     assert short <= min(long, repeated) <= max(long, repeated) < 1.1
     assert spread(steps=400) < 0.85 * long
+
+
+def test_a_long_run_does_not_pile_its_corrections_into_the_noise(case, monkeypatch):
+    """A prior that never quite agrees with the scan must still be shown about as much noise as sigma says."""
+    measurement, truth = case
+    prior = believes((0.8 * truth.layer_a, 0.8 * truth.layer_b))
+
+    def excess_noise(steps):
+        seen = []
+
+        def spy(noisy, sigma):
+            seen.append((noisy - prior(noisy, sigma)).std() / sigma)
+            return prior(noisy, sigma)
+
+        guided_separate(measurement, spy, replace(FULL, steps=steps, end_sigma=0.3, fresh_noise=0.0), start=truth)
+        return max(seen)
+
+    short, long = excess_noise(30), excess_noise(300)
+    monkeypatch.setattr(guided, "_MOST_WHOLE_PASSES", 10**6)
+    assert long < 1.1 * short
+    assert excess_noise(300) > 5 * short
 
 
 def test_the_seed_alone_decides_the_noise_and_tensors_give_the_same(case):
