@@ -8,6 +8,9 @@ import pytest
 from benchmarks.metrics import psnr
 from dex_core.cli.main import main as dex
 from dex_core.files.read import read_scan
+from dex_core.film.densitometry import measure_density
+from dex_core.separation.one_pass import estimate_tone
+from dex_core.separation.pipeline import SeparationOptions, finish_split, first_split
 from headless import separate_folder
 from tests.host.graphs import TEMPLATES, id_of, listen, put, run, saved_path, shipped, small_frame
 from tests.make_example import example_frame, example_photos
@@ -52,19 +55,21 @@ def test_every_node_loads_with_tooltips_and_a_help_page(host):
     assert nodes["LoadDensity"]["input"]["optional"]["encoding"][1]["advanced"]
 
 
-@pytest.mark.parametrize(
-    ("name", "changes"),
-    [("one_node", {"DexSeparate": {"method": "fast"}}), ("paint_hints", {})],
-)
-def test_the_nodes_give_what_the_command_line_gives(host, tmp_path, name, changes):
+def test_one_node_gives_what_the_command_line_gives(host, tmp_path):
     scan = put(host, "alike.png", small_frame())
-    graph = shipped(name, **changes)
-    graph["1"]["inputs"] |= {"scan": scan, "crop": "10, 0, 240, 170"}
-    done = run(host, graph)
-    dex(["separate", str(host.base / "input" / scan), "-o", str(tmp_path), "--method=fast", "--crop=10,0,240,170"])
+    done = run(host, shipped("one_node", DexSeparate={"scan": scan, "crop": "10, 0, 240, 170", "seed": 3}))
+    dex(["separate", str(host.base / "input" / scan), "-o", str(tmp_path), "--seed=3", "--crop=10,0,240,170"])
     for layer, side in zip(done.layers, "ab", strict=True):
         assert layer.shape == (170, 230, 3)
         np.testing.assert_allclose(layer, read_scan(tmp_path / f"alike_{side}.png").pixels, atol=2e-3)
+
+
+def test_a_chain_of_nodes_gives_what_the_library_gives(host):
+    scan = put(host, "chained.png", small_frame())
+    density = estimate_tone(measure_density(read_scan(host.base / "input" / scan)))
+    expected = finish_split(density, first_split(density, SeparationOptions()))
+    done = run(host, shipped("paint_hints", LoadDensity={"scan": scan}))
+    np.testing.assert_allclose(done.layers, expected.layers, atol=2e-3)
 
 
 def test_a_changed_scan_is_read_again_and_an_unchanged_one_is_cached(host):
