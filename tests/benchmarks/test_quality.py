@@ -7,6 +7,7 @@ from scipy.ndimage import gaussian_filter
 
 from benchmarks.cases import load_cases
 from benchmarks.metrics import guessed_ratio, psnr, score_pair, sum_error
+from benchmarks.quality_tables import TITLES
 from dex_core.files.write import write_picture
 from dex_core.film.densitometry import measure_density
 from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
@@ -62,11 +63,13 @@ def test_the_command_writes_its_table_sheet_and_scores(photos, tmp_path):
 
     output = tmp_path / "results"
     arguments = [str(photos), "-o", str(output), "--count", "1", "--size", "64", "--no-lpips"]
-    main([*arguments, "--methods", "heuristic", "one_pass"])
+    main([*arguments, "--methods", "heuristic", "warm_start"])
     (case,) = json.loads((output / "scores.json").read_bytes())["cases"]
-    assert list(case["methods"]) == ["scan", "heuristic", "one_pass"]
+    assert list(case["methods"]) == ["scan", "heuristic", "warm_start"]
     assert case["ranking"]["regret_db"] >= 0
-    assert f"| one pass | 1 | {case['methods']['one_pass']['psnr']:.2f} |" in (output / "quality.md").read_text("utf-8")
+    assert f"| {TITLES['warm_start']} | 1 | {case['methods']['warm_start']['psnr']:.2f} |" in (
+        output / "quality.md"
+    ).read_text("utf-8")
     with Image.open(output / "sheet.png") as sheet:
         assert sheet.width > sheet.height
     with pytest.raises(SystemExit, match="--overwrite"):
