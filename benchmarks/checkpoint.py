@@ -76,7 +76,6 @@ def run(args: argparse.Namespace) -> str:
         record, _ = run_case(case, ["dip", "one_pass"], args, lpips)
         guided["db_over_scan"] = guided["psnr"] - record["methods"]["scan"]["psnr"]
         record["methods"]["guided"] = guided
-        record.pop("ranking")  # It judged only the other methods.
         records.append(record)
     heading = f"{len(records)} cases from `{args.photos.name}`, guided by `{args.checkpoint}` {' '.join(args.set)}"
     return f"{markdown(records, heading)}\n{verdict(records)}"
