@@ -17,6 +17,7 @@ from ..dex_core.result import SeparationResult
 from ..dex_core.sampling.codec import as_batch
 from ..dex_core.sampling.config import CHOICES, GuidedSamplingConfig
 from ..dex_core.sampling.correction import PairCorrector
+from ..dex_core.sampling.guided import share_per_pass
 from ..dex_core.separation.ensemble import COMBINES, combine_runs
 from ..dex_core.separation.one_pass import working_size
 from . import host
@@ -37,7 +38,6 @@ from .sockets import (
 )
 from .tensors import to_image, to_picture
 
-_MOST_LASTING = 16
 _MOST_LCM_STEPS = 24
 """lcm starts each step afresh from x0, so every correction lasts whole."""
 _FAST_STRIDE = 2
@@ -114,9 +114,8 @@ class DualKSamplerProjected(io.ComfyNode):
         latents, results = [], []
         for run in range(runs):
             correct = PairCorrector(measurement, start.balance, step_codec, sampler.sigmas, config)
-            latents.append(
-                sampler.sample(start_latents, seed + run, correct, _lasting(correct, len(sampler.sigmas) - 1))
-            )
+            corrections = sum(correct.strength_at(step) > 0 for step in range(len(sampler.sigmas) - 1))
+            latents.append(sampler.sample(start_latents, seed + run, correct, share_per_pass(max(1, corrections))))
             results.append(_result(latents[-1], codec, measurement, correct, schedule["steps"]))
 
         result = results[0] if runs == 1 else combine_runs(results, measurement, combine, reference=start)
@@ -140,11 +139,6 @@ def _config(preset: str, mode: str, stride: int, fixed_gains: bool, in_pixels: b
     if fixed_gains:
         changes["refit_every"] = 0
     return GuidedSamplingConfig.preset("checkpoint" if preset == "default" and not in_pixels else preset, **changes)
-
-
-def _lasting(correct: PairCorrector, steps: int) -> float:
-    """A prior that ignores a correction asks for it again at each step. Kept whole, many would pile up as noise."""
-    return _MOST_LASTING / max(_MOST_LASTING, sum(map(correct.strength_at, range(steps))))
 
 
 def _start(
