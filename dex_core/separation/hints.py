@@ -37,4 +37,4 @@ def mask_on_picture(mask: Mask, density: Density, size: Size) -> Mask:
 
 
 def _broadened(painted: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    return np.lib.stride_tricks.sliding_window_view(np.pad(painted, 1), (3, 3)).any(axis=(2, 3))
+    return np.lib.stride_tricks.sliding_window_view(np.pad(painted, 1), (3, 3)).max(axis=(2, 3))
