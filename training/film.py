@@ -7,15 +7,11 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from dex_core.networks.sharing import smooth
-from dex_core.physics.colour import linear_to_srgb, luminance, srgb_to_linear
+from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
 
 from .dice import Dice
 
 _TINY = 1e-12
-
-
-def grey_of(planes: Tensor) -> Tensor:
-    return luminance(planes.movedim(1, -1)).movedim(-1, 1)
 
 
 def _bend(value: Tensor, amount: Tensor) -> Tensor:
@@ -55,7 +51,7 @@ def grain(dice: Dice, like: Tensor, grey: Tensor) -> Tensor:
     return torch.lerp(noise, 2.7 * smooth(noise), dice.between(0, 1))
 
 
-def jpeg(picture: Tensor, coarseness: Tensor) -> Tensor:
+def jpeg(picture: Tensor, coarseness: Tensor, half_colour: Tensor) -> Tensor:
     """JPEG's losses: quantised 8x8 cosines, coarser for high frequencies and for colour. 0.2 is about quality 90."""
     index = torch.arange(8.0, device=picture.device)
     cosines = (
@@ -63,7 +59,9 @@ def jpeg(picture: Tensor, coarseness: Tensor) -> Tensor:
     )
     basis = (cosines[:, None, :, None] * cosines[None, :, None, :]).reshape(64, 64)
     luma = 0.299 * picture[:, :1] + 0.587 * picture[:, 1:2] + 0.114 * picture[:, 2:]
-    planes = torch.cat([luma, (picture[:, ::2] - luma) * 0.3], 1)
+    chroma = (picture[:, ::2] - luma) * 0.3
+    halved = F.interpolate(F.avg_pool2d(chroma, 2), scale_factor=2.0, mode="bilinear")
+    planes = torch.cat([luma, torch.where(half_colour, halved, chroma)], 1)
     blocks = F.pixel_unshuffle(planes[:, :, None], 8).movedim(2, -1)
     step = (coarseness * (10 + 7 * (index + index[:, None])).flatten() / 255)[:, None]
     blocks = ((blocks @ basis.T / step).round() * step) @ basis

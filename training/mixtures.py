@@ -5,11 +5,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from dex_core.networks.sharing import smooth
+from dex_core.networks.sharing import grey_of, smooth
 from dex_core.networks.splitter import UNKNOWN
 
 from .dice import Dice
-from .film import RandomResponse, grain, grey_of, jpeg
+from .film import RandomResponse, grain, jpeg
 from .strokes import paint_hints
 
 
@@ -28,8 +28,27 @@ class Mixture(NamedTuple):
     """Bx2: 0 for the missing photo of a single exposure."""
 
 
+def _with_fine_colour(photo: Tensor) -> Tensor:
+    """Gives fine detail its colour back, by how colour follows brightness nearby.
+
+    JPEG photos hold colour at half size, so their finest detail is exactly grey. Its tint in a mixture then betrays
+    the colour of its own layer: a shortcut that a real frame does not offer.
+    """
+    dice = Dice(photo)
+    luma = grey_of(photo)
+    chroma, soft = photo - luma, smooth(luma)
+    luma_change, chroma_change = soft - smooth(smooth(soft)), chroma - smooth(smooth(chroma))
+    doubt = dice.log_between(1e-5, 4e-4)
+    shading = dice.between(0, 1.1) * chroma / (soft + 0.03)
+    slope = (smooth(smooth(luma_change * chroma_change)) + doubt * shading) / (smooth(smooth(luma_change**2)) + doubt)
+    detail = luma - soft
+    speckle = dice.between(0, 0.15) * torch.randn_like(photo) * detail.abs()
+    return photo + dice.chance(0.92) * (dice.between(0.6, 1.5) * slope.clamp(-2, 2) * detail + speckle)
+
+
 def _regraded(photo: Tensor, grey: Tensor) -> Tensor:
     dice = Dice(photo)
+    photo = _with_fine_colour(photo)
     photo = (photo + dice.between(-0.3, 0.8) * (photo - smooth(photo))).clamp(1e-6, 1)
     graded = photo ** (dice.log_between(0.78, 1.3) * dice.log_between(0.93, 1.07, 3))
     graded = graded * dice.log_between(0.88, 1.15) * dice.log_between(0.95, 1.05, 3)
@@ -64,7 +83,7 @@ def _weights(dice: Dice, single: Tensor) -> Tensor:
 
 def expose(first: Tensor, second: Tensor, hint_chance: Tensor) -> Mixture:
     dice = Dice(first)
-    grey, curved, single = dice.chance(0.2), dice.chance(0.58), dice.chance(0.05)
+    grey, curved, single = dice.chance(0.2), dice.chance(0.58), dice.chance(0.09)
     response = RandomResponse(dice, curved, grey)
     cover, border = _frame_cover(first)
     border_value = dice.chance(0.4) * dice.between(0.85, 1)
@@ -85,7 +104,7 @@ def expose(first: Tensor, second: Tensor, hint_chance: Tensor) -> Mixture:
     noise = grain(dice, first, grey) * rough
     scan = printed(lights.sum(1) * (dice.log_between(0.005, 0.07) * noise).exp())
     scan = scan + dice.log_between(0.0005, 0.008) * noise
-    scan = torch.where(rough & dice.chance(0.5), jpeg(scan, dice.log_between(0.06, 0.5)), scan)
+    scan = torch.where(rough & dice.chance(0.5), jpeg(scan, dice.log_between(0.06, 0.5), dice.chance(0.65)), scan)
     scan = (scan.clamp(0, 1) * 255).round() / 255
 
     hints = paint_hints(

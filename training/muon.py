@@ -29,7 +29,10 @@ class Muon(torch.optim.Optimizer):
         by_shape = defaultdict(list)
         for parameter in parameters:
             by_shape[parameter.shape].append(parameter)
-        super().__init__([{"params": same} for same in by_shape.values()] or [{"params": []}], {"lr": lr, "weight_decay": weight_decay})
+        super().__init__(
+            [{"params": same} for same in by_shape.values()] or [{"params": []}],
+            {"lr": lr, "weight_decay": weight_decay},
+        )
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]

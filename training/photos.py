@@ -12,6 +12,8 @@ from PIL import Image
 from torch import Tensor
 from torch.nn import functional as F
 
+from dex_core.networks.sharing import smooth
+
 from .dice import Dice
 
 SIDE = 256
@@ -36,10 +38,13 @@ def load_photos(folder: Path) -> tuple[Tensor, Tensor]:
 
 
 def random_views(photos: Tensor, size: tuple[int, int], turn_chance: float) -> Tensor:
-    """Cropped, mirrored, tilted and resampled, which also moves each photo's own JPEG grid."""
+    """Cropped, mirrored, tilted, and shrunk to `size`.
+
+    The photos' own JPEG traces let a network count and tell apart the layers, which a real frame does not allow.
+    They survive any resampling short of halving, so a run should end on views of half the photos' size.
+    """
     dice = Dice(photos)
-    smallest = min(0.8 * max(size) / SIDE, 0.75)
-    extent = (dice.between(smallest, 1.05) * dice.log_between(0.88, 1.14, 2)).clamp(max=1).flatten(1)
+    extent = (dice.between(0.85, 1.1) * dice.log_between(0.88, 1.14, 2)).clamp(max=1).flatten(1)
     centre = (1 - extent) * dice.between(-1, 1, 2).flatten(1)
     quarter_turns = dice.chance(turn_chance) * dice.between(1, 4).floor()
     angle = (dice.chance(0.4) * dice.between(-0.12, 0.12) + quarter_turns * math.pi / 2).flatten()
@@ -49,7 +54,10 @@ def random_views(photos: Tensor, size: tuple[int, int], turn_chance: float) -> T
     rows, columns = (torch.linspace(1 / side - 1, 1 - 1 / side, side, device=photos.device) for side in size)
     across, down, shift = matrix[:, None, None].unbind(-1)
     grid = across * columns[:, None] + down * rows[:, None, None] + shift
-    return F.grid_sample(photos / 255, grid, "bicubic", "reflection", align_corners=False).clamp(0, 1)
+    pictures = torch.lerp(
+        photos / 255, smooth(photos / 255), min(1, max(0, 0.7 * (SIDE / max(size) - 1)))
+    )  # No aliasing.
+    return F.grid_sample(pictures, grid, "bicubic", "reflection", align_corners=False).clamp(0, 1)
 
 
 def random_pairs(photos: Tensor, count: int, size: tuple[int, int]) -> tuple[Tensor, Tensor]:

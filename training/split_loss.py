@@ -6,11 +6,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from dex_core.networks.sharing import grey_of
 from dex_core.networks.splitter import Split
 from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
 from dex_core.physics.tone import ToneCurve
 
-from .film import grey_of
 from .mixtures import Mixture
 
 PICTURE = (-3, -2, -1)

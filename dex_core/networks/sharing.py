@@ -1,8 +1,10 @@
-"""Turning a network's output into one layer's part of the light."""
+"""What the splitter and the router share: how they see a picture, and how their output parts its light."""
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+
+from ..physics.colour import luminance
 
 
 def smooth(planes: Tensor) -> Tensor:
@@ -10,6 +12,16 @@ def smooth(planes: Tensor) -> Tensor:
     padded = F.pad(planes, (1, 1, 1, 1), mode="replicate")
     rows = padded[..., :-2, :] + 2 * padded[..., 1:-1, :] + padded[..., 2:, :]
     return (rows[..., :-2] + 2 * rows[..., 1:-1] + rows[..., 2:]) / 16
+
+
+def grey_of(planes: Tensor) -> Tensor:
+    return luminance(planes.movedim(1, -1)).movedim(-1, 1)
+
+
+def with_soft_colour(picture: Tensor) -> Tensor:
+    """Hides the colour of the finest detail, which tells more of how a file was compressed than of its photographs."""
+    grey = grey_of(picture)
+    return grey + smooth(smooth(picture - grey))
 
 
 def part_of(light: Tensor, base: Tensor, base_share: Tensor, detail_share: Tensor) -> Tensor:

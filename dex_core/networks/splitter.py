@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ..physics.tone import ToneCurve
-from .sharing import part_of, smooth
+from .sharing import part_of, smooth, with_soft_colour
 from .trunk import WIDTH, Trunk
 from .unet import UNet
 
@@ -51,6 +51,7 @@ class Splitter(nn.Module):
         additive: 1 if the tone curve is known to be plain sRGB.
         stops: how far apart the exposures are, or UNKNOWN.
         """
+        picture = with_soft_colour(picture)
         given = additive * self.givens[0] + (stops >= 0) * (self.givens[1] + (stops - 1) * self.givens[2])
         levels = self.body.encode(torch.cat([4 * picture - 2, 16 * (picture - smooth(picture)), 2 * hints], 1))
         patches, frame = self.trunk(picture, 0.1 * self.into_trunk(levels[-1]) + given)

@@ -34,7 +34,10 @@ def test_every_simulated_response_rises_and_inverts(seed):
 
 def test_simulated_jpeg_loses_more_when_coarser():
     photos = PHOTOS / 255
-    errors = [(jpeg(photos, torch.full((2, 1, 1, 1), step)) - photos).abs().mean() for step in (1e-4, 0.1, 0.5)]
+    errors = [
+        (jpeg(photos, torch.full((2, 1, 1, 1), step), torch.tensor(False)) - photos).abs().mean()
+        for step in (1e-4, 0.1, 0.5)
+    ]
     assert errors[0] < 1e-4 < errors[1] < errors[2] < 0.03
 
 
