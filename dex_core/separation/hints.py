@@ -25,7 +25,7 @@ class Hints:
             np.zeros(size, np.float32) if m is None else mask_on_picture(m, density, size) for m in (self.a, self.b)
         ]
         # The network learnt from broad marks, and a fine pen on a large scan all but vanishes when it is shrunk.
-        return np.stack([_broadened(mask > min(0.25, 0.25 * mask.max())) for mask in masks], -1).astype(np.float32)
+        return np.stack([_broadened(mask > max(0.02, 0.25 * mask.max())) for mask in masks], -1).astype(np.float32)
 
 
 def mask_on_picture(mask: Mask, density: Density, size: Size) -> Mask:
