@@ -66,10 +66,12 @@ def split_once(
     stops: float | None = None,
     device: str = "cpu",
     thorough: bool = False,
+    surely_double: bool = False,
 ) -> SeparationResult:
     """Layer a is the stronger exposure, unless hints or negative `stops` say otherwise.
 
     thorough: also split mirrored and shifted copies, and average the four answers.
+    surely_double: split even what looks like a single photo.
     """
     picture = resize(density.picture, working_size(density))
     marks = (hints or Hints()).planes(density, picture.shape[:2])
@@ -105,7 +107,7 @@ def split_once(
     }
     result = SeparationResult(layer_a, layer_b, balance, "one_pass", "one_pass", diagnostics, to_picture(guessed))
     # A user who gives hints or stops has seen two photographs.
-    single = single_chance > _SURELY_SINGLE and not hinted and stops is None
+    single = single_chance > _SURELY_SINGLE and not (surely_double or hinted) and stops is None
     return result.as_single_photo(picture) if single else result
 
 

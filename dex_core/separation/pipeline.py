@@ -62,7 +62,10 @@ def first_split(density: Density, options: SeparationOptions) -> SeparationResul
     from .one_pass import split_once
     from .overlap import apply_band, band_from_mask, find_single_band
 
-    start = split_once(density, options.hints, options.stops, options.device, thorough=options.method == "guided")
+    marked = options.single is not None and bool(options.single.any())
+    start = split_once(
+        density, options.hints, options.stops, options.device, thorough=options.method == "guided", surely_double=marked
+    )
     band = None if options.single is None else band_from_mask(density, start, options.single)
     band = band or find_single_band(density, start)
     return apply_band(density, start, band) if band else start

@@ -64,6 +64,14 @@ def test_a_single_photo_comes_back_whole(photo):
     assert not result.layer_b.any()
 
 
+def test_marking_a_singly_exposed_part_says_that_the_rest_is_double():
+    left = np.zeros(SIZE, np.float32)
+    left[:, :60] = 1
+    result = run(PHOTOS[0], single=left)
+    assert result.diagnostics["second_exposure_found"]
+    assert result.layer_b[:, :50].max() < 0.05
+
+
 @pytest.mark.parametrize("stops", [1.5, -1.0])
 def test_given_stops_hold_to_the_end(stops):
     assert run(FRAME, method="guided", stops=stops).balance.stops == pytest.approx(stops)
