@@ -36,6 +36,7 @@ def refine(
     config: GuidedSamplingConfig | None = None,
     device: str = "cpu",
     progress: Callable[[int, int], None] | None = None,
+    stops: float | None = None,
 ) -> SeparationResult:
     """The prompts hold `start`, so its hints and its order carry through."""
     prior = load_prior(device)
@@ -45,4 +46,5 @@ def refine(
         return prior(noisy, noisy.new_full((2,), sigma), prompts)
 
     measurement = Measurement.of(density, start.layer_a.shape[:2]).beside(prompts)
-    return guided_separate(measurement, predict_x0, config, start=start, progress=progress).continuing(start)
+    result = guided_separate(measurement, predict_x0, config, start=start, stops=stops, progress=progress)
+    return result.continuing(start)

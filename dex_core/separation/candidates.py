@@ -35,9 +35,7 @@ def generate_candidates(
     candidates = [split_heuristically(density, stops), first]
     if include_guided and first.diagnostics["second_exposure_found"]:
         config = replace(guided_config or GuidedSamplingConfig(), seed=seed)
-        if stops is not None:
-            config = replace(config, refit_every=0)
-        candidates.append(bundled_chains.refine(density, first, config, device, progress))
+        candidates.append(bundled_chains.refine(density, first, config, device, progress, stops))
     if include_dip:
         dip_config = dip.DipConfig(dip_steps or dip.DipConfig.steps, seed)
         candidates.append(dip.split_with_dip(density, dip_config, stops=stops, device=device, progress=progress))

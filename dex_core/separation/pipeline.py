@@ -98,10 +98,7 @@ def _second_stage(
         return align_order(result, start) if named_by_hints else result
     from .bundled_chains import refine
 
-    guided = GuidedSamplingConfig(seed=options.seed)
-    return refine(
-        density, start, guided if options.stops is None else replace(guided, refit_every=0), options.device, progress
-    )
+    return refine(density, start, GuidedSamplingConfig(seed=options.seed), options.device, progress, options.stops)
 
 
 def _with_known_photo(density: Density, known: Picture) -> tuple[Density, SeparationResult]:
