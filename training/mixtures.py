@@ -59,6 +59,15 @@ def _regraded(photo: Tensor, grey: Tensor) -> Tensor:
     return torch.where(grey, grey_of(photo), photo)
 
 
+def _made_harder(first: Tensor, second: Tensor) -> Tensor:
+    """The second photo, now and then in the first one's colours, or as a night scene. Such pairs separate worst."""
+    dice = Dice(first)
+    casts = [(photo.mean((2, 3), keepdim=True) + 0.02).log() for photo in (first, second)]
+    towards_first = casts[0] - casts[1] - (casts[0] - casts[1]).mean(1, keepdim=True)
+    second = (second * (dice.chance(0.15) * towards_first.clamp(-0.5, 0.5)).exp()).clamp(1e-6, 1)
+    return second ** (1 + dice.chance(0.12) * dice.between(0.3, 1.2))
+
+
 def _frame_cover(like: Tensor) -> tuple[Tensor, Tensor]:
     """Where the second frame lies (it may end, or have a gap, inside the picture), and where any border does."""
     dice = Dice(like)
@@ -88,6 +97,10 @@ def expose(first: Tensor, second: Tensor, hint_chance: Tensor) -> Mixture:
     cover, border = _frame_cover(first)
     border_value = dice.chance(0.4) * dice.between(0.85, 1)
     weights = _weights(dice, single)
+    second = _made_harder(first, second)
+    # Or a dark or tinted photo would always be the one that a frame gap cuts, and never a single one.
+    swap = dice.chance(0.5)
+    first, second = torch.where(swap, second, first), torch.where(swap, first, second)
     scene_a = response.to_light(torch.where(border, border_value, _regraded(first, grey)))
     scene_b = response.to_light(torch.where(border, border_value, _regraded(second, grey))) * cover
     lights = torch.stack([scene_a * weights[:, :1], scene_b * weights[:, 1:]], 1)

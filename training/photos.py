@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image
+from PIL import Image, ImageOps
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -37,11 +37,23 @@ def load_photos(folder: Path) -> tuple[Tensor, Tensor]:
     return photos[:training], photos[training:]
 
 
+def load_squares(folder: Path, side: int, positions: tuple[float, ...] = (0.5,)) -> Tensor:
+    """Squares of each JPEG in `folder` that is large enough, Nx3xSxS uint8. Positions 0 and 1 are its two ends."""
+    photos = (Image.open(path).convert("RGB") for path in sorted(folder.glob("*.jpg")))
+    squares = [
+        np.asarray(ImageOps.fit(photo, (side, side), Image.Resampling.LANCZOS, centering=(position, position)))
+        for photo in photos
+        if min(photo.size) >= side
+        for position in positions
+    ]
+    return torch.from_numpy(np.stack(squares)).permute(0, 3, 1, 2)
+
+
 def random_views(photos: Tensor, size: tuple[int, int], turn_chance: float) -> Tensor:
     """Cropped, mirrored, tilted, and shrunk to `size`.
 
     The photos' own JPEG traces let a network count and tell apart the layers, which a real frame does not allow.
-    They survive any resampling short of halving, so a run should end on views of half the photos' size.
+    They survive any resampling short of halving, so a run should end on views of half the originals' size.
     """
     dice = Dice(photos)
     extent = (dice.between(0.85, 1.1) * dice.log_between(0.88, 1.14, 2)).clamp(max=1).flatten(1)
@@ -54,9 +66,8 @@ def random_views(photos: Tensor, size: tuple[int, int], turn_chance: float) -> T
     rows, columns = (torch.linspace(1 / side - 1, 1 - 1 / side, side, device=photos.device) for side in size)
     across, down, shift = matrix[:, None, None].unbind(-1)
     grid = across * columns[:, None] + down * rows[:, None, None] + shift
-    pictures = torch.lerp(
-        photos / 255, smooth(photos / 255), min(1, max(0, 0.7 * (SIDE / max(size) - 1)))
-    )  # No aliasing.
+    against_aliasing = min(1, max(0, 0.7 * (photos.shape[-1] / max(size) - 1)))
+    pictures = torch.lerp(photos / 255, smooth(photos / 255), against_aliasing)
     return F.grid_sample(pictures, grid, "bicubic", "reflection", align_corners=False).clamp(0, 1)
 
 

@@ -6,23 +6,27 @@ Run it again to resume from RUN/checkpoint.pt. To ship the result, copy RUN/weig
 """
 
 import argparse
+import math
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import torch
+from torch import Tensor
 
 from dex_core.networks import WEIGHTS
 from dex_core.networks.storage import load_weights
 
-from .photos import load_photos
+from .photos import load_photos, load_squares
 from .pretrained import perceptual_stages
 from .trainer import Trainer
 from .validation import decibels_over_scan
 
 _WARM_UP_STEPS = 100
-_SCORED_ON_CPU = 24
+_WARM_UP_AT_MOST = 0.1
+_LARGE_SIDE = 320
+_SCORED_SIDE = 256
 _DECAY_OVER = 0.65
 
 
@@ -37,6 +41,10 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--report-every", type=float, default=600, help="seconds")
     parser.add_argument("--size", type=int, nargs=2, default=(192, 192), help="multiples of 16, at least 128")
     parser.add_argument("--batch", type=int, default=64)
+    parser.add_argument("--large", type=Path, help=f"a folder of JPEGs of {_LARGE_SIDE} px or more, for larger views")
+    parser.add_argument("--large-size", type=int, default=224, help="their steps get as many pixels as the others")
+    parser.add_argument("--large-share", type=float, default=0.5, help="of the steps")
+    parser.add_argument("--validate", type=Path, help="a folder of large JPEGs to score on, instead of held-out photos")
     parser.add_argument("--rate", type=float, default=1.0, help="scales every learning rate")
     parser.add_argument("--trunk-pace", type=float, default=0.2, help="scales the trunk's learning rate")
     parser.add_argument("--device", type=torch.device, default="cpu")
@@ -71,19 +79,29 @@ def _trainer(options: argparse.Namespace) -> Trainer:
     return trainer
 
 
+def _step_on(
+    photos: Tensor, size: tuple[int, int], trainer: Trainer, options: argparse.Namespace
+) -> Callable[[], None]:
+    count = max(1, round(options.batch * math.prod(options.size) / math.prod(size)))
+    step = partial(trainer.step, photos.to(options.device), count, size)
+    return _recorded(step) if options.compile and options.device.type == "cuda" else step
+
+
 def main() -> None:
     launched = time.monotonic()
     options = _arguments()
     on_cuda = options.device.type == "cuda"
     torch.set_float32_matmul_precision("high")
-    photos, held_out = (part.to(options.device) for part in load_photos(options.photos))
-    held_out = held_out if on_cuda else held_out[:_SCORED_ON_CPU]
+    torch.set_flush_denormal(True)
+    photos, held_out = load_photos(options.photos)
+    scored = (load_squares(options.validate, _SCORED_SIDE) if options.validate else held_out).to(options.device)
     trainer = _trainer(options)
     torch.manual_seed(trainer.steps)
     torch.backends.cudnn.benchmark = True
-    step: Callable[[], None] = partial(trainer.step, photos, options.batch, tuple(options.size))
-    if on_cuda and options.compile:
-        step = _recorded(step)
+    step = large_step = _step_on(photos, tuple(options.size), trainer, options)
+    if options.large:
+        large = load_squares(options.large, _LARGE_SIDE, positions=(0, 1))
+        large_step = _step_on(large, (options.large_size, options.large_size), trainer, options)
     torch.backends.cudnn.benchmark = False
     print(f"{len(photos)} photos, ready in {time.monotonic() - launched:.0f} s", flush=True)
 
@@ -91,22 +109,20 @@ def main() -> None:
     reported, running = trainer.seconds, True
     while running:
         began, done = time.monotonic(), trainer.seconds / total
-        rate = min((trainer.steps + burst) / _WARM_UP_STEPS, 1, max(0, 1 - done) / _DECAY_OVER)
+        warmed = max((trainer.steps + burst) / _WARM_UP_STEPS, done / _WARM_UP_AT_MOST)
+        rate = min(warmed, 1, max(0, 1 - done) / _DECAY_OVER)
         # Hints break the tie between the layers, which gets a new network off its plateau.
         trainer.set_pace(options.rate * rate, 0.3 if options.start == "bundled" else max(0.3, 0.8 - 4 * done))
         for _ in range(burst):
-            step()
+            (large_step if torch.rand(()) < options.large_share else step)()
         losses = " ".join(f"{loss:.4f}" for loss in trainer.losses.tolist())
         trainer.steps += burst
         trainer.seconds += time.monotonic() - began
         running = trainer.seconds < total and time.monotonic() - launched < options.stop_after
         if not running or trainer.seconds - reported > options.report_every:
             reported = trainer.seconds
-            seen, unseen = (
-                decibels_over_scan(trainer.networks.splitter, part) for part in (photos[: len(held_out)], held_out)
-            )
-            scores = f"{unseen:+.2f} dB held out, {seen:+.2f} dB trained on"
-            print(f"{trainer.seconds:.0f} s, step {trainer.steps}: losses {losses}; {scores}", flush=True)
+            score = decibels_over_scan(trainer.networks.splitter, scored)
+            print(f"{trainer.seconds:.0f} s, step {trainer.steps}: losses {losses}; {score:+.2f} dB", flush=True)
             trainer.save(options.run)
 
 

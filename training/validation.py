@@ -8,7 +8,7 @@ from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
 
 from .split_loss import PICTURE
 
-_BATCH = 50
+_BATCH = 8
 
 
 def _psnr(light: Tensor, photo: Tensor) -> Tensor:
@@ -26,7 +26,8 @@ def decibels_over_scan(splitter: Splitter, photos: Tensor) -> float:
         weight = 1 / (1 + 2 ** (-0.5 * (torch.arange(len(first), device=batch.device) % 4))).view(-1, 1, 1, 1)
         light = weight * srgb_to_linear(first) + (1 - weight) * srgb_to_linear(second)
         ones = torch.ones_like(weight)
-        split = splitter(linear_to_srgb(light), torch.zeros_like(light[:, :2]), ones, UNKNOWN * ones)
+        with torch.autocast(light.device.type, torch.bfloat16):
+            split = splitter(linear_to_srgb(light), torch.zeros_like(light[:, :2]), ones, UNKNOWN * ones)
         a = split.light_a(light)
         best = torch.maximum(_psnr(a, first) + _psnr(light - a, second), _psnr(a, second) + _psnr(light - a, first))
         gains.append((best - _psnr(light, first) - _psnr(light, second)) / 2)

@@ -31,8 +31,9 @@ class Block(nn.Module):
 
     def forward(self, tokens: Tensor) -> Tensor:
         kept = F.dropout(torch.ones_like(tokens[:, :1, :1]), self.skip_chance, self.training)
-        query, key, value = self.qkv(self.norm1(tokens)).unflatten(-1, (3, _HEADS, -1)).permute(2, 0, 3, 1, 4)
-        attended = F.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
+        roles = self.qkv(self.norm1(tokens)).float().unflatten(-1, (3, _HEADS, -1)).permute(2, 0, 3, 1, 4)
+        with torch.autocast("cpu", enabled=False):  # On a CPU its gradient is several times slower in bfloat16.
+            attended = F.scaled_dot_product_attention(*roles).transpose(1, 2).flatten(2)
         tokens = tokens + kept * self.scale1 * self.merge(attended)
         return tokens + kept * self.scale2 * self.fc2(F.gelu(self.fc1(self.norm2(tokens))))
 

@@ -53,7 +53,7 @@ class UNet(nn.Module):
         features = self.up[-1](levels[-1])
         for level in reversed(range(len(self.grow))):
             features = self.up[level](levels[level] + F.pixel_shuffle(self.grow[level](features), 2))
-        return F.pixel_shuffle(self.head(features), 2).float()
+        return F.pixel_shuffle(self.head(features), 2).contiguous().float()
 
     def forward(self, planes: Tensor) -> Tensor:
         return self.decode(self.encode(planes))
