@@ -72,17 +72,15 @@ def fits(mask: np.ndarray, scan_size: Size) -> bool:
 def _decode(path: Path) -> Stored:
     with path.open("rb") as file:
         header = file.read(32)
+        if header.startswith(TIFF_MAGIC) and not is_raw(header):
+            pages = list_pages(file, header)
+            check_size(*main_page(pages).size)
+            return read_raw(path) if holds_sensor_data(pages) else read_tiff(path, header, pages)
     if not header:
         raise DexError("the file is empty")
     if is_heic(header):
         return read_heic(path)
-    if is_raw(header):
-        return read_raw(path)
-    if not header.startswith(TIFF_MAGIC):
-        return read_with_pillow(path, header)
-    pages = list_pages(path, header)
-    check_size(*main_page(pages).size)
-    return read_raw(path) if holds_sensor_data(pages) else read_tiff(path, header, pages)
+    return read_raw(path) if is_raw(header) else read_with_pillow(path, header)
 
 
 def _fit_float_range(stored: Stored) -> Stored:

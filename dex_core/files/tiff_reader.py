@@ -41,11 +41,12 @@ class Page:
         return self.size[0] * self.size[1], self.tags.get(Tag.SamplesPerPixel, 1)
 
 
-def list_pages(path: Path, header: bytes) -> list[Page]:
+def list_pages(file: BinaryIO, header: bytes) -> list[Page]:
+    """`file` must stay open while the pages are used: from version 13, Pillow reads a tag when it is asked for."""
     # Pillow knows BigTIFF only by its little-endian magic, but takes the byte order apart from that.
     start = b"II+\0" + header[4:16] if _is_big(header) else header[:8]
 
-    def page_at(file: BinaryIO, offset: int, **address: int) -> Page:
+    def page_at(offset: int, **address: int) -> Page:
         tags = ImageFileDirectory_v2(start, prefix=header[:2])
         file.seek(offset)
         tags.load(file)
@@ -53,14 +54,13 @@ def list_pages(path: Path, header: bytes) -> list[Page]:
 
     pages: list[Page] = []
     offset = ImageFileDirectory_v2(start, prefix=header[:2]).next
-    with path.open("rb") as file:
-        while offset and len(pages) < _MOST_PAGES and all(offset != page.offset for page in pages):
-            pages.append(page_at(file, offset, page=len(pages)))
-            offset = pages[-1].tags.next
-        if not pages or 0 in pages[0].size:
-            raise DexError("the file is damaged or cut off: it lacks its TIFF directory")
-        nested = np.atleast_1d(pages[0].tags.get(Tag.SubIFDs, ()))[:_MOST_PAGES]
-        return pages + [page_at(file, int(offset), subifd=index) for index, offset in enumerate(nested)]
+    while offset and len(pages) < _MOST_PAGES and all(offset != page.offset for page in pages):
+        pages.append(page_at(offset, page=len(pages)))
+        offset = pages[-1].tags.next
+    if not pages or 0 in pages[0].size:
+        raise DexError("the file is damaged or cut off: it lacks its TIFF directory")
+    nested = np.atleast_1d(pages[0].tags.get(Tag.SubIFDs, ()))[:_MOST_PAGES]
+    return pages + [page_at(int(offset), subifd=index) for index, offset in enumerate(nested)]
 
 
 def holds_sensor_data(pages: list[Page]) -> bool:
