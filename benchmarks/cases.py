@@ -14,8 +14,8 @@ from scipy.ndimage import gaussian_filter
 
 from dex_core.errors import DexError
 from dex_core.files.read import read_scan
+from dex_core.files.samples import to_pillow
 from dex_core.files.scan import Scan
-from dex_core.files.write import to_pillow
 from dex_core.film.profiles import load_profile
 from dex_core.physics.arrays import Picture
 from dex_core.physics.colour import linear_to_srgb, luminance, srgb_to_linear

@@ -24,7 +24,6 @@ from dex_core.physics.arrays import Picture
 from dex_core.physics.balance import Balance
 from dex_core.physics.density import Density
 from dex_core.physics.measurement import Measurement
-from dex_core.resizing import resize
 from dex_core.result import SeparationResult
 from dex_core.sampling.config import GuidedSamplingConfig
 from dex_core.separation.bundled_chains import refine
@@ -111,7 +110,7 @@ def run_case(
 
 def judge_ranking(candidates: list[SeparationResult], density: Density, scores: dict[str, Any]) -> dict[str, Any]:
     """Rank the real candidates together with two worthless ones that also sum to the scan."""
-    scan: Picture = resize(density.picture, candidates[-1].layer_a.shape[:2])
+    scan: Picture = density.picture_at(candidates[-1].layer_a.shape[:2])
     measurement = Measurement.of_picture(density, scan)
     veil = np.full_like(measurement.total, np.percentile(measurement.total, 10))
     flat = result_from_parts(((measurement.total - veil).clip(0), veil), measurement, None, "decoy", "flat")

@@ -6,7 +6,7 @@ from typing import Any
 
 from PIL import Image, ImageDraw
 
-from dex_core.files.write import to_pillow
+from dex_core.files.samples import to_pillow
 from dex_core.physics.arrays import Picture
 
 Record = dict[str, Any]

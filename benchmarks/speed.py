@@ -24,7 +24,9 @@ from PIL import Image, ImageOps
 from dex_core import Scan, SeparationOptions, measure_density, read_scan, separate
 from dex_core.cli.main import main as dex
 from dex_core.examples import EXAMPLE_SCAN
-from dex_core.files.write import quantise, strips, write_picture
+from dex_core.files.samples import quantise
+from dex_core.files.write import write_picture
+from dex_core.physics.arrays import strips
 from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
 from dex_core.resizing import resize
 

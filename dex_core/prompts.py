@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from .errors import DexError
-from .files.write import to_pillow
+from .files.samples import to_pillow
 from .physics.arrays import Picture
 from .physics.density import Density
 

@@ -8,11 +8,10 @@ from comfy_api.latest import io
 
 from ..dex_core.errors import DexError
 from ..dex_core.files.check_sheet import recombine
-from ..dex_core.files.write import strips
+from ..dex_core.physics.arrays import strips
 from ..dex_core.physics.density import Density, Window
 from ..dex_core.physics.measurement import Measurement
 from ..dex_core.physics.projection import finish_pair
-from ..dex_core.resizing import resize
 from ..dex_core.result import SeparationResult
 from ..dex_core.separation.pipeline import finish_split
 from .display import show_check
@@ -101,7 +100,7 @@ def _sum_and_residual(density: Density, result: SeparationResult) -> tuple[torch
 
 def _project_at_own_size(density: Density, guess: SeparationResult) -> tuple[Density, SeparationResult]:
     size = guess.layer_a.shape[:2]
-    density = replace(density, positive=resize(density.picture, size), window=Window(0, 0, *size))
+    density = replace(density, positive=density.picture_at(size), window=Window(0, 0, *size))
     measurement = Measurement.of(density)
     layers, balance = finish_pair(guess.layers, measurement, guess.balance, from_vae=True)
     diagnostics = guess.diagnostics | {"sum_error": measurement.sum_error(layers, balance)}

@@ -11,7 +11,7 @@ from skimage import data
 
 from dex_core import Scan, measure_density, read_scan, separate
 from dex_core.examples import EXAMPLE_SCAN
-from dex_core.files.write import to_pillow
+from dex_core.files.samples import to_pillow
 from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
 
 DOCS = Path(__file__).parents[1] / "docs"

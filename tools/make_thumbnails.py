@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from dex_core.examples import EXAMPLE_SCAN, KNOWN_PHOTO
 from dex_core.files.read import read_scan
-from dex_core.files.write import to_pillow
+from dex_core.files.samples import to_pillow
 from dex_core.film.densitometry import measure_density
 from dex_core.physics.arrays import Picture
 from dex_core.separation.hints import Hints

@@ -92,7 +92,7 @@ def _weights(dice: Dice, single: Tensor) -> Tensor:
 
 def expose(first: Tensor, second: Tensor, hint_chance: Tensor) -> Mixture:
     dice = Dice(first)
-    grey, curved, single = dice.chance(0.2), dice.chance(0.58), dice.chance(0.09)
+    grey, curved, single = dice.chance(0.2), dice.chance(0.58), dice.chance(0.11)
     response = RandomResponse(dice, curved, grey)
     cover, border = _frame_cover(first)
     border_value = dice.chance(0.4) * dice.between(0.85, 1)

@@ -90,6 +90,6 @@ def split_loss(split: Split, mixture: Mixture) -> tuple[Tensor, Outcome]:
     seen = (error.detach().abs().mean(2) * present[..., None, None]).mean(1, keepdim=True) + 0.003
     honesty = (seen * (-split.log_error.clamp(-7, 1)).exp() + split.log_error.clamp(-7, 1)).mean()
 
-    loss = pictures + strength + 0.3 * curve + 0.04 * weights + 0.1 * single + 0.02 * honesty
+    loss = pictures + strength + 0.3 * curve + 0.04 * weights + 0.2 * single + 0.02 * honesty
     answer = (lights.detach(), layers.detach().clamp(0, 1), photos, gains.detach(), split.log_error.detach().exp())
     return loss, Outcome(mixture.scan, *answer, tone.contrast.detach(), tone.shoulder.detach(), present)

@@ -9,7 +9,7 @@ from ..physics.arrays import Picture
 from ..physics.density import Density
 from ..resizing import Size, resize
 from ..result import SeparationResult
-from .write import to_pillow
+from .samples import to_pillow
 
 _PANEL_SIDES = (320, 640)  # The least leaves room for the captions.
 _GAP, _CAPTION_HEIGHT = 6, 26
@@ -25,7 +25,7 @@ def check_sheet(density: Density, result: SeparationResult) -> Picture:
     zoom = side / max(scan_size)
     size = max(1, round(scan_size[0] * zoom)), max(1, round(scan_size[1] * zoom))
     step = math.ceil(0.5 / zoom)  # Skipping pixels keeps the cost the same for any scan.
-    scan, layer_a, layer_b = (picture[::step, ::step] for picture in (density.positive, *result.layers))
+    scan, layer_a, layer_b = (picture[::step, ::step].copy() for picture in (density.positive, *result.layers))
     total = recombine(density, result, (layer_a, layer_b))
     pictures = {
         "scan": scan,
@@ -34,7 +34,7 @@ def check_sheet(density: Density, result: SeparationResult) -> Picture:
         "a + b": total,
         f"a + b against the scan, x{_DIFFERENCE_GAIN}": _DIFFERENCE_GAIN * np.abs(total - scan),
     }
-    panels = {caption: to_pillow(resize(picture, size)) for caption, picture in pictures.items()}
+    panels = {caption: to_pillow(picture).resize(size[::-1]) for caption, picture in pictures.items()}
     caption = "what was guessed: " + ("not known for this method" if result.guessed is None else "bright is less sure")
     panels[caption] = _guessed_in_frame(density, result, size)
     return np.asarray(_arrange(panels, size)) / np.float32(255)

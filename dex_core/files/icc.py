@@ -12,11 +12,11 @@ import numpy as np
 from PIL import ImageCms
 
 from ..errors import DexError
-from ..physics.arrays import Picture
+from ..physics.arrays import Picture, strips
 from ..physics.colour import linear_to_srgb
+from .samples import quantise, to_pillow, to_vips
 from .scan import ENCODINGS, Encoding, Scan
 from .srgb_profiles import srgb_profile
-from .write import quantise, strips, to_pillow, to_vips
 
 _COLOUR_SPACE = slice(16, 20)
 _LEVELS = np.linspace(0, 1, 65536, dtype=np.float32)

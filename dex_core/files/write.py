@@ -2,23 +2,22 @@
 
 import struct
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
-from PIL import Image
 from PIL.PngImagePlugin import putchunk
 
 from ..errors import DexError
-from ..physics.arrays import Picture
+from ..physics.arrays import Picture, strips
 from .atomic import written_together
 from .optional import require
+from .samples import quantise, to_pillow, to_vips
 from .srgb_profiles import srgb_profile
 
 _JPEG_LONGEST_SIDE = 65500
 _PNG_FILTER_SUB = 1
-_STRIP_SAMPLES = 1 << 18
 
 
 def write_picture(path: Path | str, picture: Picture, overwrite: bool = False) -> None:
@@ -37,33 +36,6 @@ def encoder(picture_format: str) -> Callable[[BinaryIO, Picture], None]:
     if name == "tiff":
         require("pyvips", "writing TIFF")
     return _ENCODERS[name]
-
-
-def to_pillow(picture: Picture) -> Image.Image:
-    """8 bits, in mode L or RGB."""
-    samples = quantise(picture, np.uint8)
-    return Image.fromarray(samples[..., 0] if samples.shape[2] == 1 else samples)
-
-
-def to_vips(picture: Picture, profile: bytes) -> Any:
-    """16 bits, tagged with `profile`."""
-    pyvips = require("pyvips", "16-bit colour management")
-    interpretation = "rgb16" if picture.shape[2] == 3 else "grey16"
-    image = pyvips.Image.new_from_array(quantise(picture, np.uint16), interpretation=interpretation).copy()
-    image.set_type(pyvips.GValue.blob_type, "icc-profile-data", profile)
-    return image
-
-
-def strips(picture: Picture) -> Iterator[slice]:
-    """Rows in runs that fit the processor's cache, so that steps on a large picture need no copies of it."""
-    rows = max(1, _STRIP_SAMPLES // picture[0].size)
-    return (slice(top, top + rows) for top in range(0, len(picture), rows))
-
-
-def quantise(picture: Picture, kind: type[np.unsignedinteger]) -> np.ndarray:
-    scaled = picture.clip(0, 1)
-    scaled *= np.iinfo(kind).max
-    return np.rint(scaled, out=scaled).astype(kind, order="C")
 
 
 def _encode_png(file: BinaryIO, picture: Picture) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import DexError
 from ..files.scan import Encoding, Scan
-from ..physics.arrays import Picture
+from ..physics.arrays import Picture, strips
 from ..physics.colour import luminance
 from ..physics.density import Density, Window
 from ..resizing import resize
@@ -22,7 +22,6 @@ from .reversal import reversal_tone
 
 _PREVIEW_SIDE = 768
 _SMALLEST_SIDE = 8
-_STRIP_PIXELS = 2**17
 _LEVELS = np.linspace(0, 1, 2**16, dtype=np.float32)
 _FLATTEST = 3 / 255
 
@@ -196,13 +195,12 @@ def _enlarged(window: Window, preview: Picture, pixels: Picture) -> Window:
 
 def _look_up(scan: Scan, convert: Callable[[Scan], Picture]) -> Picture:
     """What `convert`, which treats each value on its own, would make of `scan`: from a 16-bit table, in strips."""
-    height, width, channels = scan.pixels.shape
+    _, width, channels = scan.pixels.shape
     table = convert(replace(scan, pixels=np.repeat(_LEVELS[:, None, None], channels, axis=2)))[:, 0]
     table = np.ascontiguousarray(table.T.clip(0, 1), np.float32)
     starts = np.tile(np.arange(channels, dtype=np.int32) * len(_LEVELS), (width, 1))
     result = np.empty(scan.pixels.shape, np.float32)
-    rows = max(1, _STRIP_PIXELS // width)
-    for top in range(0, height, rows):
-        index = (scan.pixels[top : top + rows] * (len(_LEVELS) - 1) + 0.5).astype(np.int32)
-        table.take(index + starts, out=result[top : top + rows], mode="clip")
+    for rows in strips(result):
+        index = (scan.pixels[rows] * (len(_LEVELS) - 1) + 0.5).astype(np.int32)
+        table.take(index + starts, out=result[rows], mode="clip")
     return result

@@ -1,5 +1,6 @@
-"""Lets one formula serve numpy arrays and tensors, importing torch only once it is handed a tensor."""
+"""Pictures as arrays. One formula serves numpy and torch, which is imported only once a tensor is handed over."""
 
+from collections.abc import Iterator
 from types import ModuleType
 from typing import Any, TypeAlias
 
@@ -12,6 +13,8 @@ Array: TypeAlias = Any
 Picture: TypeAlias = NDArray[np.float32]
 """HxWxC, where C is 1 for grey and 3 for colour."""
 
+_STRIP_SAMPLES = 2**17
+
 
 def namespace(array: Array) -> ModuleType:
     """numpy or torch, whichever made `array`."""
@@ -20,3 +23,9 @@ def namespace(array: Array) -> ModuleType:
     import torch
 
     return torch
+
+
+def strips(picture: Picture) -> Iterator[slice]:
+    """Rows in runs that fit the processor's cache, so that steps on a large picture need no copies of it."""
+    rows = max(1, _STRIP_SAMPLES // picture[0].size)
+    return (slice(top, top + rows) for top in range(0, len(picture), rows))

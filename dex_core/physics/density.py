@@ -1,8 +1,10 @@
 """A scan after densitometry: all that the separation knows of the frame."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
+from ..resizing import Size, resize
 from .arrays import Picture
 from .tone import SRGB, ToneCurve
 
@@ -41,3 +43,13 @@ class Density:
     @property
     def picture(self) -> Picture:
         return self.positive[self.window.slices]
+
+    def picture_at(self, size: Size) -> Picture:
+        """`picture` at a working size. Many steps ask for it, so it is kept: do not write into it."""
+        if size not in self._resized:
+            self._resized[size] = resize(self.picture, size)
+        return self._resized[size]
+
+    @cached_property
+    def _resized(self) -> dict[Size, Picture]:
+        return {}

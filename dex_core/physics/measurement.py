@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..resizing import Size, resize
+from ..resizing import Size
 from .arrays import Array, Picture, namespace
 from .balance import Balance
 from .colour import luminance
@@ -37,7 +37,7 @@ class Measurement:
     @classmethod
     def of(cls, density: Density, size: Size | None = None) -> "Measurement":
         """Of the photograph inside the scan's window, resized if a size is given."""
-        return cls.of_picture(density, resize(density.picture, size) if size else density.picture)
+        return cls.of_picture(density, density.picture_at(size) if size else density.picture)
 
     @classmethod
     def of_picture(cls, density: Density, picture: Picture) -> "Measurement":

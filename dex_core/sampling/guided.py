@@ -10,6 +10,7 @@ from ..physics.balance import Balance
 from ..physics.gains import balance_from_stops
 from ..physics.measurement import Measurement, like
 from ..physics.projection import render_pair
+from ..progress import Progress
 from ..result import SeparationResult
 from .codec import Codec, PixelCodec, as_batch
 from .config import GuidedSamplingConfig
@@ -29,7 +30,7 @@ def guided_separate(
     start: SeparationResult | None = None,
     codec: Codec | None = None,
     stops: float | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress = None,
 ) -> SeparationResult:
     """Sample two pictures whose light adds up to the measurement.
 

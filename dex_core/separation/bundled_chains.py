@@ -1,7 +1,5 @@
 """The two chains on the bundled prior, started from a first split."""
 
-from collections.abc import Callable
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -12,6 +10,7 @@ from ..networks.tensors import in_colour, to_batch, to_picture
 from ..physics.arrays import Picture
 from ..physics.density import Density
 from ..physics.measurement import Measurement
+from ..progress import Progress
 from ..resizing import resize
 from ..result import SeparationResult
 from ..sampling.config import GuidedSamplingConfig
@@ -23,7 +22,7 @@ _USUAL_GUESS = 0.12
 def conditions(density: Density, start: SeparationResult) -> tuple[Picture, Picture]:
     """Each chain's prompt, HxWxK, at the size of `start`."""
     size = start.layer_a.shape[:2]
-    scan, a, b = (in_colour(to_batch(picture, "cpu")) for picture in (resize(density.picture, size), *start.layers))
+    scan, a, b = (in_colour(to_batch(picture, "cpu")) for picture in (density.picture_at(size), *start.layers))
     guessed = np.full((*size, 1), _USUAL_GUESS, np.float32) if start.guessed is None else resize(start.guessed, size)
     doubt, stops = to_batch(guessed, "cpu"), torch.full((1, 1, 1, 1), start.balance.stops)
     return to_picture(condition(a, b, scan, doubt, stops)), to_picture(condition(b, a, scan, doubt, -stops))
@@ -35,7 +34,7 @@ def refine(
     start: SeparationResult,
     config: GuidedSamplingConfig | None = None,
     device: str = "cpu",
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress = None,
     stops: float | None = None,
 ) -> SeparationResult:
     """The prompts hold `start`, so its hints and its order carry through."""

@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 from ..physics.density import Density
+from ..progress import Progress
 from ..result import SeparationResult
 from ..sampling.config import GuidedSamplingConfig
 from .ensemble import align_order
 from .heuristic import split_heuristically
 from .hints import Hints
-from .pipeline import Progress, SeparationOptions, first_split
+from .pipeline import SeparationOptions, first_split
 
 
 def generate_candidates(

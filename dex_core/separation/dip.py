@@ -4,7 +4,6 @@ Each finds one coherent picture easier to draw than a mixture (Gandelsman et al.
 baseline that needs no training. Importing it imports torch.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import torch
@@ -16,6 +15,7 @@ from ..physics.confidence import SHOULDER, VALID
 from ..physics.density import Density
 from ..physics.gains import balance_from_stops
 from ..physics.measurement import Measurement
+from ..progress import Progress
 from ..resizing import size_with_area
 from ..result import SeparationResult
 from .parts import result_from_parts
@@ -78,7 +78,7 @@ def split_with_dip(
     *,
     stops: float | None = None,
     device: str | torch.device = "cpu",
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress = None,
 ) -> SeparationResult:
     config = config or DipConfig()
     size = size_with_area(density.picture.shape[:2], config.side**2, 2 ** len(_WIDTHS))

@@ -1,6 +1,6 @@
 """Several runs on one frame. Nothing says which photograph a run calls a, and where runs disagree, they guessed."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -41,7 +41,10 @@ def combine_runs(
 
     reference: the runs' common start. It sets the order, and adds its own `guessed`, since they share its mistakes.
     """
-    _check(combine, len(results))
+    if combine not in COMBINES:
+        raise DexError(f"combine must be one of {', '.join(COMBINES)}, not {combine!r}")
+    if not results:
+        raise DexError("at least one run is needed")
     # A start that is the scan twice over has no order to give.
     ordered = reference is not None and not np.array_equal(*reference.layers)
     leader = reference if reference is not None and ordered else results[0]
@@ -62,26 +65,6 @@ def combine_runs(
     return SeparationResult(
         *layers, balance, chosen.method, chosen.candidate_id, chosen.diagnostics | findings, guessed
     )
-
-
-def separate_with_seeds(
-    run: Callable[[int], SeparationResult],
-    seeds: Iterable[int],
-    measurement: Measurement,
-    combine: str = "average",
-    reference: SeparationResult | None = None,
-) -> SeparationResult:
-    """`combine_runs` of `run(seed)` for each seed."""
-    seeds = list(seeds)
-    _check(combine, len(seeds))
-    return combine_runs([run(seed) for seed in seeds], measurement, combine, reference)
-
-
-def _check(combine: str, runs: int) -> None:
-    if combine not in COMBINES:
-        raise DexError(f"combine must be one of {', '.join(COMBINES)}, not {combine!r}")
-    if not runs:
-        raise DexError("at least one run is needed")
 
 
 def _guessed(pairs: Picture, shared: Picture | None) -> Picture | None:

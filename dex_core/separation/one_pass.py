@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -18,7 +19,7 @@ from ..physics.density import Density
 from ..physics.gains import balance_from_stops
 from ..physics.measurement import Measurement
 from ..physics.tone import SRGB, ToneCurve
-from ..resizing import Size, resize, size_with_area
+from ..resizing import Size, size_with_area
 from ..result import SeparationResult
 from .brightness import white_level
 from .ensemble import is_swapped
@@ -26,6 +27,8 @@ from .hints import Hints
 
 _AREAS = (128 * 128, 256 * 256)
 _SURELY_SINGLE = 0.5
+_first_looks: WeakKeyDictionary[Density, dict[str, Split]] = WeakKeyDictionary()
+"""By device. The pass that estimated a frame's tone curve is also its first split, if the user adds nothing."""
 
 
 class _View(NamedTuple):
@@ -54,10 +57,12 @@ def estimate_tone(density: Density, device: str = "cpu") -> Density:
     """A lab's tone curve shows in how each photo's contrast changes where the other one is bright."""
     if density.tone_known or "tone_from" in density.assumed:
         return density
-    picture = resize(density.picture, working_size(density))
-    tone = _run(density, picture, np.zeros((*picture.shape[:2], 2), np.float32), None, device).tone
-    estimate = ToneCurve(round(tone.contrast.item(), 3), round(tone.shoulder.item(), 3))
-    return replace(density, tone=estimate, assumed={**density.assumed, "tone_from": "estimate"})
+    picture = density.picture_at(working_size(density))
+    split = _run(density, picture, np.zeros((*picture.shape[:2], 2), np.float32), None, device)
+    estimate = ToneCurve(round(split.tone.contrast.item(), 3), round(split.tone.shoulder.item(), 3))
+    density = replace(density, tone=estimate, assumed={**density.assumed, "tone_from": "estimate"})
+    _first_looks[density] = {device: split}
+    return density
 
 
 def split_once(
@@ -73,7 +78,7 @@ def split_once(
     thorough: also split mirrored and shifted copies, and average the four answers.
     surely_double: split even what looks like a single photo.
     """
-    picture = resize(density.picture, working_size(density))
+    picture = density.picture_at(working_size(density))
     marks = (hints or Hints()).planes(density, picture.shape[:2])
     hinted = bool(marks.any())
     measurement = Measurement.of_picture(density, picture)
@@ -81,7 +86,9 @@ def split_once(
 
     answers: list[tuple[Tensor, ...]] = []
     for view in _VIEWS if thorough else _VIEWS[:1]:
-        split = _run(density, view.of(picture), view.of(marks), stops, device)
+        plain = view is _VIEWS[0] and not hinted and stops is None
+        seen = _first_looks.get(density, {}).get(device) if plain else None
+        split = seen or _run(density, view.of(picture), view.of(marks), stops, device)
         part = view.undone(split.light_a(in_colour(to_batch(view.of(measurement.total), device))))
         log_weights = split.log_weights[0]
         if answers and not hinted and is_swapped(_shown(part, light), _shown(answers[0][0], light)):

@@ -29,7 +29,7 @@ def find_single_band(density: Density, start: SeparationResult) -> SingleBand | 
         return None
     parts = _parts(density, start)
     found, best = None, _SURE
-    for mask, signs in possible_bands(resize(density.picture, start.layer_a.shape[:2])):
+    for mask, signs in possible_bands(density.picture_at(start.layer_a.shape[:2])):
         odds = log_odds(WEIGHTS_FILE, signs)
         if odds > _HOPELESS:
             layer, left_over = _owner(parts, mask)

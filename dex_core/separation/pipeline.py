@@ -4,7 +4,6 @@ The steps are imported where they are used, so that reading the options does not
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -13,12 +12,12 @@ from ..errors import DexError
 from ..physics.arrays import Picture
 from ..physics.density import Density
 from ..physics.gains import MAX_STOPS
+from ..progress import Progress
 from ..result import SeparationResult
 from ..sampling.config import GuidedSamplingConfig
 from .hints import Hints, Mask
 
 METHODS = ("guided", "fast", "dip")
-Progress = Callable[[int, int], None] | None
 
 
 @dataclass(frozen=True, eq=False)

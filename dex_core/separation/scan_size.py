@@ -1,7 +1,6 @@
 """Carrying a split up to the size of the scan. The split says how the light is shared; all detail is the scan's own."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 
@@ -13,11 +12,12 @@ from torch.nn import functional as F
 from ..networks import load_router
 from ..networks.tensors import in_colour, to_batch, to_picture, with_channels
 from ..networks.unet import UNet
-from ..physics.arrays import Picture
+from ..physics.arrays import Picture, strips
 from ..physics.balance import Balance
 from ..physics.density import Density
 from ..physics.measurement import Measurement
 from ..physics.projection import finishing_projection
+from ..progress import Progress
 from ..resizing import Size, resize
 from ..result import SeparationResult
 from .brightness import white_level
@@ -25,7 +25,6 @@ from .brightness import white_level
 _ROUTED_QUICKLY = 400_000
 _ROUTED_THOROUGHLY = 2_000_000
 """Pixels. Detail finer than this, mostly grain, follows the finest detail that was routed."""
-_STRIP_PIXELS = 2**15
 _SAMPLES_ACROSS = 256
 
 
@@ -34,7 +33,7 @@ def to_scan_size(
     density: Density,
     result: SeparationResult,
     device: str = "cpu",
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress = None,
 ) -> SeparationResult:
     """Any pair that covers `density.picture` becomes two layers that add up to the scan."""
     most = _ROUTED_QUICKLY if result.method == "one_pass" else _ROUTED_THOROUGHLY
@@ -97,14 +96,13 @@ def _routed(light: Tensor, coarse_a: Tensor, coarse_b: Tensor) -> tuple[Tensor, 
 
 def _rendered(density: Density, offset: Tensor, slope: Tensor, balance: Balance) -> tuple[Picture, Picture]:
     """Layer a's light is `offset + slope * light`, with both enlarged. Outside the window the scan is copied."""
-    layers = density.positive.copy(), density.positive.copy()
+    blank = np.empty_like if density.picture.shape == density.positive.shape else np.copy
+    layers = blank(density.positive), blank(density.positive)
     height, width = density.picture.shape[:2]
     coarse = torch.cat([offset, slope]).cpu().contiguous(memory_format=torch.channels_last)
     last_row = coarse.shape[2] - 1
     rows = ((torch.arange(height) + 0.5) * (coarse.shape[2] / height) - 0.5).clamp(0, last_row)
-    strip_height = max(1, _STRIP_PIXELS // width)
-    for top in range(0, height, strip_height):
-        strip = np.s_[top : top + strip_height]
+    for strip in strips(density.picture):
         above = rows[strip].long()
         blend = torch.lerp(coarse[:, :, above], coarse[:, :, (above + 1).clamp(max=last_row)], rows[strip, None].frac())
         offsets, slopes = map(to_picture, F.interpolate(blend, (len(above), width), mode="bilinear").split(1))

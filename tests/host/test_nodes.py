@@ -8,7 +8,7 @@ from PIL import Image
 
 from benchmarks.metrics import psnr
 from dex_core.files.read import read_scan
-from dex_core.files.write import to_pillow
+from dex_core.files.samples import to_pillow
 from headless.comfy_client import GraphError
 from tests.host.graphs import as_negative, id_of, put, run, saved_path, shipped, small_frame
 from tests.make_example import example_photos

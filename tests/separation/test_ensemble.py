@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from dex_core.errors import DexError
 from dex_core.physics.measurement import Measurement
 from dex_core.resizing import resize
-from dex_core.separation.ensemble import align_order, combine_runs, is_swapped, separate_with_seeds
+from dex_core.separation.ensemble import align_order, combine_runs, is_swapped
 from tests.sampling.mixtures import mixture
 
 DENSITY, TRUTH = mixture()
@@ -43,7 +43,7 @@ def test_aligning_carries_the_balance_and_takes_a_reference_of_any_size():
 
 
 def test_averaging_evens_out_the_guesses_sums_to_the_scan_and_says_where_they_were():
-    result = separate_with_seeds(run, range(1, 7), MEASUREMENT, reference=TRUTH)
+    result = combine_runs([run(seed) for seed in range(1, 7)], MEASUREMENT, reference=TRUTH)
     assert error(result) < 0.6 * error(run(0))
     assert result.balance.stops == pytest.approx(TRUTH.balance.stops)
     assert MEASUREMENT.sum_error(result.layers, result.balance) < 1e-4
@@ -67,6 +67,6 @@ def test_a_start_with_no_order_leaves_the_first_run_to_set_it():
 
 
 @pytest.mark.parametrize(("seeds", "combine", "cause"), [([0], "median", "combine"), ([], "best", "one run")])
-def test_bad_requests_are_refused_before_any_run(seeds, combine, cause):
+def test_bad_requests_are_refused(seeds, combine, cause):
     with pytest.raises(DexError, match=cause):
-        separate_with_seeds(pytest.fail, seeds, MEASUREMENT, combine)
+        combine_runs([run(seed) for seed in seeds], MEASUREMENT, combine)

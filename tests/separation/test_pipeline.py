@@ -15,6 +15,7 @@ from dex_core.files.check_sheet import recombine
 from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
 from dex_core.physics.density import Window
 from dex_core.resizing import resize
+from dex_core.separation.one_pass import estimate_tone, split_once
 from dex_core.separation.scan_size import to_scan_size
 from tests.make_example import STOPS_APART, example_frame, example_photos
 
@@ -122,6 +123,13 @@ def test_a_lab_curve_is_estimated_only_when_it_is_not_known():
     tones = [separate(replace(density_of(p), tone_known=False), options)[0].tone for p in (scan, FRAME)]
     assert tones[0].shoulder > tones[1].shoulder + 1
     assert separate(density_of(scan), options)[0].tone == ToneCurve()
+
+
+@pytest.mark.parametrize("stops", [None, 1.0])
+def test_sharing_the_pass_that_estimated_the_tone_changes_nothing(stops):
+    estimated = estimate_tone(replace(density_of(FRAME), tone_known=False))
+    shared, afresh = (split_once(density, stops=stops) for density in (estimated, replace(estimated)))
+    np.testing.assert_allclose(shared.layers, afresh.layers, atol=1e-5)
 
 
 def test_the_physics_imports_numpy_alone():
