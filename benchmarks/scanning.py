@@ -1,6 +1,6 @@
-"""The figures in docs/scanning.md: reading negatives, partial overlaps, and separating with a known photo.
+"""The figures in docs/scanning.md: negatives, ordinary photos, partial overlaps, and separating with a known photo.
 
-python -m benchmarks.scanning PHOTOS [--parts film band known] [--count 50]
+python -m benchmarks.scanning PHOTOS [--parts film single band known] [--count 50]
 """
 
 import argparse
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import ndimage
 
+from dex_core.files.scan import Scan
 from dex_core.film.densitometry import measure_density
 from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
 from dex_core.separation.pipeline import SeparationOptions, separate
@@ -19,6 +20,7 @@ from .cases import TIERS, Case, as_file, load_cases, mix, partly_covered
 from .metrics import psnr
 
 _SIZE = 256
+_PARTS = ("film", "single", "band", "known")
 
 
 def film(cases: Iterable[Case], negative: bool) -> str:
@@ -29,6 +31,15 @@ def film(cases: Iterable[Case], negative: bool) -> str:
     return (
         f"{text}; positive {_summary([psnr(d.positive, case.mixture) for case, d in pairs], 30)}" if negative else text
     )
+
+
+def single(cases: list[Case]) -> str:
+    def taken_for_single(scan: Scan) -> bool:
+        return not separate(measure_density(scan), SeparationOptions("fast"))[1].diagnostics["second_exposure_found"]
+
+    whole = sum(taken_for_single(as_file(photo, "PNG")) for case in cases for photo in case.truth)
+    missed = sum(taken_for_single(case.scan) for case in cases)
+    return f"{whole} of {2 * len(cases)} photos came back whole; so did {missed} of {len(cases)} double exposures"
 
 
 def band(cases: Iterable[Case], rng: Generator) -> str:
@@ -73,7 +84,7 @@ def _summary(scores: list[float], bar: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("photos", type=Path)
-    parser.add_argument("--parts", nargs="+", choices=("film", "band", "known"), default=("film", "band", "known"))
+    parser.add_argument("--parts", nargs="+", choices=_PARTS, default=_PARTS)
     parser.add_argument("--count", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
@@ -81,6 +92,8 @@ def main() -> None:
         cases = list(load_cases(args.photos, args.count, _SIZE, tier, args.seed))
         if "film" in args.parts:
             print(f"film, {tier}: {film(cases, tier == 'negative')}")
+        if "single" in args.parts and tier != "lab":
+            print(f"single, {tier}: {single(cases)}")
         if "band" in args.parts and tier == "clean":
             print(f"band, {tier}: {band(cases, np.random.default_rng(args.seed))}")
         if "known" in args.parts:

@@ -17,10 +17,9 @@ from .band_signs import WEIGHTS_FILE, Mask, possible_bands
 from .hints import mask_on_picture
 
 _RIM = 6
-_SURE, _HOPELESS = -0.7, -7.0  # Log odds.
-_MOST_AGAINST = -1.5  # The split often misses a true band, so it has no veto.
+_SURE = -0.3  # Log odds.
+_SAY_OF_SPLIT = (-1.0, 2.5)  # It often misses a true band, so it has no veto.
 _TELLING_LEFT_OVER = 0.25  # Less than this speaks for a band, and more against.
-_TRUST_IN_SPLIT = 2.5
 
 
 def find_single_band(density: Density, start: SeparationResult) -> SingleBand | None:
@@ -31,9 +30,9 @@ def find_single_band(density: Density, start: SeparationResult) -> SingleBand | 
     found, best = None, _SURE
     for mask, signs in possible_bands(density.picture_at(start.layer_a.shape[:2])):
         odds = log_odds(WEIGHTS_FILE, signs)
-        if odds > _HOPELESS:
+        if odds + _SAY_OF_SPLIT[1] > best:
             layer, left_over = _owner(parts, mask)
-            odds += max(_TRUST_IN_SPLIT * np.log(_TELLING_LEFT_OVER / (left_over + 0.002)), _MOST_AGAINST)
+            odds += np.clip(np.log(_TELLING_LEFT_OVER / (left_over + 0.002)), *_SAY_OF_SPLIT)
             if odds > best:
                 found, best = SingleBand(mask[..., None].astype(np.float32), layer), odds
     return found
