@@ -53,7 +53,7 @@ def main() -> None:
         ("separate", scan, SeparationOptions(method="guided"), "Separate\na frame"),
         ("one_node", scan, SeparationOptions(), "In one\nnode"),
         ("candidates", scan, SeparationOptions(method="fast"), "Ranked\ncandidates"),
-        ("paint_hints", painted, SeparationOptions(method="fast", hints=Hints(**masks)), "Paint\nhints"),
+        ("paint_hints", painted, SeparationOptions(hints=Hints(**masks)), "Paint\nhints"),
         ("known_photo", scan, SeparationOptions(known=read_scan(KNOWN_PHOTO).to_srgb()), "One photo\nis known"),
     ):
         write_thumbnail(name, shown, separate(density, options)[1].layers, caption)

@@ -56,7 +56,7 @@ def _frames(photos: list[np.ndarray], band_chance: float, rng: Generator) -> Ite
 def _strips(scan: Picture, band: Mask, rng: Generator) -> Iterator[tuple[np.ndarray, bool]]:
     """Every true edge, and of the many other lines mostly the clear ones."""
     for axis, direction in product((0, 1), (1, -1)):
-        upright, inside = (plane.swapaxes(0, axis)[:, ::direction] for plane in (scan, band))
+        upright, inside = scan.swapaxes(0, axis)[:, ::direction], band.swapaxes(0, axis)[:, ::direction]
         for line in upright_lines(upright):
             rows, ends = np.arange(len(inside)), line.ends.clip(3, inside.shape[1] - 5)
             true = bool(inside[rows, ends - 3].mean() > 0.8 and inside[rows, ends + 4].mean() < 0.2)

@@ -2,7 +2,7 @@
 
     python -m training.train PHOTOS PRETRAINED RUN --total-minutes 600
 
-Run it again to resume from RUN/checkpoint.pt. To ship the result, copy RUN/weights over dex_core/networks/weights.
+Run it again to resume from RUN/checkpoint.pt. To ship the result, copy RUN/weights/* into dex_core/networks/weights.
 """
 
 import argparse
