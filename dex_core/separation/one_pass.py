@@ -26,7 +26,7 @@ from .ensemble import is_swapped
 from .hints import Hints
 
 _AREAS = (128 * 128, 256 * 256)
-_SURELY_SINGLE = 0.5
+_SURELY_SINGLE = 0.4  # Under a half, since the network was taught that single photos are rare.
 _first_looks: WeakKeyDictionary[Density, dict[str, Split]] = WeakKeyDictionary()
 """By device. The pass that estimated a frame's tone curve is also its first split, if the user adds nothing."""
 
