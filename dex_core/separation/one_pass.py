@@ -26,7 +26,8 @@ from .ensemble import is_swapped
 from .hints import Hints
 
 _AREAS = (128 * 128, 256 * 256)
-_SURELY_SINGLE = 0.4  # Under a half, since the network was taught that single photos are rare.
+_SURELY_SINGLE = {128**2: 0.97, 224**2: 0.4}
+"""By area. The network was taught that single photos are rare, but in a small scan it overlooks the second one."""
 _first_looks: WeakKeyDictionary[Density, dict[str, Split]] = WeakKeyDictionary()
 """By device. The pass that estimated a frame's tone curve is also its first split, if the user adds nothing."""
 
@@ -113,8 +114,9 @@ def split_once(
         "hinted": hinted,
     }
     result = SeparationResult(layer_a, layer_b, balance, "one_pass", "one_pass", diagnostics, to_picture(guessed))
+    enough = np.interp(picture[..., 0].size, list(_SURELY_SINGLE), list(_SURELY_SINGLE.values()))
     # A user who gives hints or stops has seen two photographs.
-    single = single_chance > _SURELY_SINGLE and not (surely_double or hinted) and stops is None
+    single = single_chance > enough and not (surely_double or hinted) and stops is None
     return result.as_single_photo(picture) if single else result
 
 

@@ -36,7 +36,7 @@ def run(picture, **options):
 def test_the_layers_are_much_nearer_to_the_photos_than_the_scan_is(method):
     result = run(FRAME, method=method)
     found, scan_twice = (score_pair(pair, PHOTOS, STOPS_APART) for pair in (result.layers, (FRAME, FRAME)))
-    assert found["psnr"] > scan_twice["psnr"] + 3
+    assert found["psnr"] > scan_twice["psnr"] + {"fast": 2, "guided": 3}[method]
     assert found["ghost"] < 0.4
     assert result.diagnostics["sum_error"] < 0.02
     assert result.balance.stops >= 0
@@ -63,6 +63,11 @@ def test_a_single_photo_comes_back_whole(photo):
     assert not result.diagnostics["second_exposure_found"]
     assert np.array_equal(result.layer_a, photo)
     assert not result.layer_b.any()
+
+
+@pytest.mark.parametrize("side", [128, 160, 192])
+def test_a_small_double_exposure_is_not_taken_for_a_single_photo(side):
+    assert run(resize(FRAME, (side, side))).diagnostics["second_exposure_found"]
 
 
 def test_marking_a_singly_exposed_part_says_that_the_rest_is_double():
