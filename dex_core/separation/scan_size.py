@@ -53,7 +53,7 @@ def to_scan_size(
     if progress:
         progress(len(sizes), len(sizes))
 
-    few = np.s_[:: max(1, len(density.picture) // _SAMPLES_ACROSS)]
+    few = tuple(np.s_[:: max(1, side // _SAMPLES_ACROSS)] for side in density.picture.shape[:2])
     sampled = layer_a[density.window.slices][few], layer_b[density.window.slices][few]
     sum_error = Measurement.of_picture(density, density.picture[few]).sum_error(sampled, balance)
     diagnostics = result.diagnostics | {"sum_error": sum_error}
