@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from ..errors import DexError
-from ..physics.arrays import Picture
+from ..physics.arrays import Picture, sparse_grid
 from ..physics.balance import Balance
 from ..physics.colour import linear_to_srgb, luminance, srgb_to_linear
 from ..physics.density import Density
@@ -53,7 +53,7 @@ def separate_known(density: Density, known: Picture) -> SeparationResult:
             layer[..., channel] = density.tone.to_display(layer[..., channel] / weight).clip(0, 1)
     balance = Balance.from_weights(*weights)
 
-    few = np.s_[:: max(1, size[0] // 256), :: max(1, size[1] // 256)]
+    few = sparse_grid(density.picture)
     diagnostics = {
         "sum_error": Measurement.of_picture(density, density.picture[few]).sum_error(
             (layer_a[few], layer_b[few]), balance

@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from ..networks import load_router
 from ..networks.tensors import in_colour, to_batch, to_picture, with_channels
 from ..networks.unet import UNet
-from ..physics.arrays import Picture, strips
+from ..physics.arrays import Picture, sparse_grid, strips
 from ..physics.balance import Balance
 from ..physics.density import Density
 from ..physics.measurement import Measurement
@@ -25,7 +25,6 @@ from .brightness import white_level
 _ROUTED_QUICKLY = 400_000
 _ROUTED_THOROUGHLY = 2_000_000
 """Pixels. Detail finer than this, mostly grain, follows the finest detail that was routed."""
-_SAMPLES_ACROSS = 256
 
 
 @torch.inference_mode()
@@ -53,7 +52,7 @@ def to_scan_size(
     if progress:
         progress(len(sizes), len(sizes))
 
-    few = tuple(np.s_[:: max(1, side // _SAMPLES_ACROSS)] for side in density.picture.shape[:2])
+    few = sparse_grid(density.picture)
     sampled = layer_a[density.window.slices][few], layer_b[density.window.slices][few]
     sum_error = Measurement.of_picture(density, density.picture[few]).sum_error(sampled, balance)
     diagnostics = result.diagnostics | {"sum_error": sum_error}
