@@ -15,10 +15,10 @@ from typing import Any
 
 from tqdm import tqdm
 
+from dex_core.candidates.dip import DipConfig
 from dex_core.errors import DexError
 from dex_core.files.read import read_scan
 from dex_core.files.samples import to_pillow
-from dex_core.separation.dip import DipConfig
 from headless.comfy_client import ComfyClient, Graph
 from headless.separate_folder import FAILURES, collect, queue_scan
 

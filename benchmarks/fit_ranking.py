@@ -12,6 +12,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 from scipy.optimize import nnls
 
+from dex_core.candidates.generate import generate_candidates
+from dex_core.candidates.ranking import WEIGHTS, signs
 from dex_core.film.densitometry import measure_density
 from dex_core.film.options import FilmOptions
 from dex_core.physics.gains import balance_from_stops
@@ -19,8 +21,6 @@ from dex_core.physics.measurement import Measurement
 from dex_core.physics.projection import finish_pair
 from dex_core.resizing import resize
 from dex_core.result import SeparationResult
-from dex_core.separation.candidates import generate_candidates
-from dex_core.separation.ranking import WEIGHTS, signs
 
 from .cases import Case, load_cases
 from .metrics import psnr

@@ -17,6 +17,10 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from dex_core.candidates.dip import DipConfig, split_with_dip
+from dex_core.candidates.heuristic import split_heuristically
+from dex_core.candidates.parts import result_from_parts
+from dex_core.candidates.ranking import rank_candidates
 from dex_core.errors import DexError
 from dex_core.film.densitometry import measure_density
 from dex_core.film.options import FilmOptions
@@ -24,16 +28,12 @@ from dex_core.physics.arrays import Picture
 from dex_core.physics.balance import Balance
 from dex_core.physics.density import Density
 from dex_core.physics.measurement import Measurement
+from dex_core.pipeline import SeparationOptions, finish_split, first_split
 from dex_core.result import SeparationResult
 from dex_core.sampling.config import GuidedSamplingConfig
 from dex_core.separation.bundled_chains import refine
-from dex_core.separation.dip import DipConfig, split_with_dip
-from dex_core.separation.heuristic import split_heuristically
 from dex_core.separation.hints import Hints
 from dex_core.separation.one_pass import estimate_tone
-from dex_core.separation.parts import result_from_parts
-from dex_core.separation.pipeline import SeparationOptions, finish_split, first_split
-from dex_core.separation.ranking import rank_candidates
 
 from .cases import TIERS, Case, load_cases
 from .metrics import guessed_ratio, score_pair, sum_error

@@ -15,10 +15,10 @@ from pathlib import Path
 import psutil
 
 from dex_core.examples import EXAMPLE_SCAN
+from dex_core.export.results import save_results
 from dex_core.files.read import read_scan
-from dex_core.files.results import save_results
 from dex_core.film.densitometry import measure_density
-from dex_core.separation.pipeline import SeparationOptions, separate
+from dex_core.pipeline import SeparationOptions, separate
 from headless.comfy_client import ComfyClient
 
 from .speed import LAB_SCAN, SMALL, make_scan, timed

@@ -14,7 +14,7 @@ from scipy import ndimage
 from dex_core.files.scan import Scan
 from dex_core.film.densitometry import measure_density
 from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
-from dex_core.separation.pipeline import SeparationOptions, separate
+from dex_core.pipeline import SeparationOptions, separate
 
 from .cases import TIERS, Case, as_file, load_cases, mix, partly_covered
 from .metrics import psnr

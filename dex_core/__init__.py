@@ -9,7 +9,7 @@ from typing import Any
 _PUBLIC = {
     "errors": ("DexError",),
     "files.read": ("read_mask", "read_scan"),
-    "files.results": ("save_results",),
+    "export.results": ("save_results",),
     "files.scan": ("Scan",),
     "film.densitometry": ("measure_density",),
     "film.options": ("FilmOptions",),
@@ -23,10 +23,10 @@ _PUBLIC = {
     "result": ("SeparationResult",),
     "sampling.config": ("GuidedSamplingConfig",),
     "sampling.guided": ("guided_separate",),
-    "separation.candidates": ("generate_candidates",),
+    "candidates.generate": ("generate_candidates",),
     "separation.hints": ("Hints",),
-    "separation.pipeline": ("SeparationOptions", "separate"),
-    "separation.ranking": ("rank_candidates",),
+    "pipeline": ("SeparationOptions", "separate"),
+    "candidates.ranking": ("rank_candidates",),
 }
 _MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names}
 __all__ = list(_MODULE_OF)

@@ -7,7 +7,7 @@ from typing import Any
 
 from comfy_api.latest import ui
 
-from ..dex_core.files.check_sheet import check_sheet
+from ..dex_core.export.check_sheet import check_sheet
 from ..dex_core.physics.arrays import Picture
 from ..dex_core.physics.balance import Balance
 from ..dex_core.physics.density import Density

@@ -7,13 +7,13 @@ import torch
 from comfy_api.latest import io
 
 from ..dex_core.errors import DexError
-from ..dex_core.files.check_sheet import recombine
+from ..dex_core.export.check_sheet import recombine
 from ..dex_core.physics.arrays import strips
 from ..dex_core.physics.density import Density, Window
 from ..dex_core.physics.measurement import Measurement
 from ..dex_core.physics.projection import finish_pair
+from ..dex_core.pipeline import finish_split
 from ..dex_core.result import SeparationResult
-from ..dex_core.separation.pipeline import finish_split
 from .display import show_check
 from .host import compute_device, progress_bar
 from .sockets import (

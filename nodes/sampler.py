@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from comfy_api.latest import io
 
+from ..dex_core.candidates.ensemble import COMBINES, combine_runs
 from ..dex_core.errors import DexError
 from ..dex_core.physics.balance import Balance
 from ..dex_core.physics.density import Density
@@ -18,7 +19,6 @@ from ..dex_core.sampling.codec import as_batch
 from ..dex_core.sampling.config import CHOICES, GuidedSamplingConfig
 from ..dex_core.sampling.correction import PairCorrector
 from ..dex_core.sampling.guided import share_per_pass
-from ..dex_core.separation.ensemble import COMBINES, combine_runs
 from ..dex_core.separation.one_pass import working_size
 from . import host
 from .bundled_prior import DEFAULT_SCHEDULE

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from comfy_api.latest import io
 
-from ..dex_core.files.results import save_results
+from ..dex_core.export.results import save_results
 from ..dex_core.files.write import FORMATS
 from .display import show
 from .folders import next_output

@@ -6,7 +6,7 @@ import torch
 from comfy_api.latest import io
 
 from ..dex_core.physics.density import Density
-from ..dex_core.separation.pipeline import METHODS, SeparationOptions, separate
+from ..dex_core.pipeline import METHODS, SeparationOptions, separate
 from .display import describe_assumptions, show_check
 from .guidance import (
     hint_inputs,

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from comfy_api.latest import io
 
-from ..dex_core.files.results import UNFINISHED
+from ..dex_core.export.results import UNFINISHED
 from ..dex_core.physics.arrays import Picture
 from ..dex_core.physics.balance import Balance
 from ..dex_core.physics.density import Density

@@ -4,14 +4,14 @@ import numpy as np
 import torch
 from comfy_api.latest import io
 
+from ..dex_core.candidates.generate import generate_candidates
+from ..dex_core.candidates.ranking import rank_candidates
 from ..dex_core.errors import DexError
 from ..dex_core.physics.arrays import Picture
 from ..dex_core.physics.density import Density
+from ..dex_core.pipeline import SeparationOptions, first_split
 from ..dex_core.resizing import resize
 from ..dex_core.result import SeparationResult
-from ..dex_core.separation.candidates import generate_candidates
-from ..dex_core.separation.pipeline import SeparationOptions, first_split
-from ..dex_core.separation.ranking import rank_candidates
 from .display import describe_result, show
 from .guidance import hint_inputs, hints_on, mask_on, parse_stops, seed_input, single_exposure_input, stops_input
 from .host import compute_device, progress_bar

@@ -13,9 +13,9 @@ from dex_core.files.read import read_scan
 from dex_core.files.samples import to_pillow
 from dex_core.film.densitometry import measure_density
 from dex_core.physics.arrays import Picture
+from dex_core.pipeline import SeparationOptions, separate
 from dex_core.separation.hints import Hints
 from dex_core.separation.one_pass import estimate_tone
-from dex_core.separation.pipeline import SeparationOptions, separate
 
 WORKFLOWS = Path(__file__).parents[1] / "workflows"
 SIDE, GAP = 400, 4

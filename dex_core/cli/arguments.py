@@ -6,8 +6,8 @@ from pathlib import Path
 from ..files.scan import ENCODINGS
 from ..files.write import FORMATS
 from ..film.options import BORDERS, COLOURS, SCAN_TYPES
+from ..pipeline import METHODS, SeparationOptions
 from ..separation.finishing import TURNS
-from ..separation.pipeline import METHODS, SeparationOptions
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 
 from ..errors import DexError
+from ..export.results import ResultPaths, save_results
 from ..files.read import check_mask, fits, read_mask, read_scan
-from ..files.results import ResultPaths, save_results
 from ..files.write import encoder
 from ..film.densitometry import measure_density
 from ..film.options import FilmOptions, parse_numbers
 from ..film.profiles import load_profile
 from ..physics.density import Density
+from ..pipeline import SeparationOptions, separate
 from ..resizing import Size
 from ..separation.finishing import Finish
 from ..separation.hints import Hints
-from ..separation.pipeline import SeparationOptions, separate
 from .roll import fingerprint
 
 _MASKS = ("hint_a", "hint_b", "single")

@@ -8,8 +8,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from ..export.results import ResultPaths, result_paths
 from ..files.read import SCAN_SUFFIXES
-from ..files.results import ResultPaths, result_paths
 
 _LONGEST_STEM_BYTES = 230  # Leaves room for an ending in a name of 255.
 

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from ..candidates.ensemble import is_swapped
 from ..networks import load_splitter
 from ..networks.splitter import UNKNOWN, Split
 from ..networks.tensors import in_colour, to_batch, to_picture, with_channels
@@ -22,7 +23,6 @@ from ..physics.tone import SRGB, ToneCurve
 from ..resizing import Size, size_with_area
 from ..result import SeparationResult
 from .brightness import white_level
-from .ensemble import is_swapped
 from .hints import Hints
 
 _AREAS = (128 * 128, 256 * 256)

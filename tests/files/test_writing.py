@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from PIL import Image, ImageCms
 
 from dex_core.errors import DexError
-from dex_core.files import results
-from dex_core.files.check_sheet import check_sheet, recombine
+from dex_core.export import results
+from dex_core.export.check_sheet import check_sheet, recombine
 from dex_core.files.read import read_scan
 from dex_core.files.write import write_picture
 from dex_core.physics.balance import Balance

@@ -10,9 +10,9 @@ from dex_core.files.read import read_scan
 from dex_core.film.densitometry import measure_density
 from dex_core.film.options import FilmOptions
 from dex_core.networks.prior import SIGMA_MAX
+from dex_core.pipeline import SeparationOptions, first_split
 from dex_core.sampling.config import GuidedSamplingConfig
 from dex_core.separation.bundled_chains import refine
-from dex_core.separation.pipeline import SeparationOptions, first_split
 from headless.comfy_client import GraphError
 from tests.host.graphs import put
 from tests.host.toy_graph import LAYER_A, LAYER_B, SPLIT, Graph, socket

@@ -9,8 +9,8 @@ from benchmarks.metrics import psnr
 from dex_core.cli.main import main as dex
 from dex_core.files.read import read_scan
 from dex_core.film.densitometry import measure_density
+from dex_core.pipeline import SeparationOptions, finish_split, first_split
 from dex_core.separation.one_pass import estimate_tone
-from dex_core.separation.pipeline import SeparationOptions, finish_split, first_split
 from headless import separate_folder
 from tests.host.graphs import TEMPLATES, id_of, listen, put, run, saved_path, shipped, small_frame
 from tests.make_example import example_frame, example_photos

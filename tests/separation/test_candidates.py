@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 import torch
 
+from dex_core.candidates.dip import DipConfig, exclusion_loss, split_with_dip
+from dex_core.candidates.generate import generate_candidates
+from dex_core.candidates.heuristic import split_heuristically
+from dex_core.candidates.ranking import rank_candidates
 from dex_core.physics.measurement import Measurement
 from dex_core.physics.projection import finish_pair
 from dex_core.sampling.config import GuidedSamplingConfig
 from dex_core.separation import bundled_chains
-from dex_core.separation.candidates import generate_candidates
-from dex_core.separation.dip import DipConfig, exclusion_loss, split_with_dip
-from dex_core.separation.heuristic import split_heuristically
-from dex_core.separation.ranking import rank_candidates
 from tests.sampling.mixtures import density_of, mixture
 
 PAIRS = [("astronaut", "coffee"), ("rocket", "chelsea"), ("coffee", "chelsea"), ("camera", "astronaut")]

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dex_core.candidates.ensemble import align_order, combine_runs, is_swapped
 from dex_core.errors import DexError
 from dex_core.physics.measurement import Measurement
 from dex_core.resizing import resize
-from dex_core.separation.ensemble import align_order, combine_runs, is_swapped
 from tests.sampling.mixtures import mixture
 
 DENSITY, TRUTH = mixture()

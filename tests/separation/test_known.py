@@ -5,10 +5,10 @@ from scipy import ndimage
 from benchmarks.cases import mix
 from benchmarks.metrics import psnr
 from dex_core.errors import DexError
+from dex_core.known.subtraction import separate_known, tone_from_known
 from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
 from dex_core.physics.density import Density, Window
 from dex_core.physics.tone import SRGB, ToneCurve
-from dex_core.separation.known import separate_known, tone_from_known
 from tests.film.frames import SIZE, double, framed, grey, photo
 
 WHOLE = Window(0, 0, *SIZE)

@@ -8,9 +8,9 @@ from dex_core.physics.balance import Balance
 from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
 from dex_core.physics.density import Density, Window
 from dex_core.physics.measurement import Measurement
+from dex_core.pipeline import SeparationOptions, separate
 from dex_core.result import SeparationResult
 from dex_core.separation.overlap import apply_band, band_from_mask, find_single_band
-from dex_core.separation.pipeline import SeparationOptions, separate
 from tests.film.frames import SIZE, framed, photo
 
 WHOLE, PART = photo("coffee"), photo("chelsea")

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from benchmarks.metrics import psnr, score_pair
 from dex_core import Balance, Density, DexError, Hints, SeparationOptions, SeparationResult, ToneCurve, separate
-from dex_core.files.check_sheet import recombine
+from dex_core.export.check_sheet import recombine
 from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
 from dex_core.physics.density import Window
 from dex_core.resizing import resize

@@ -8,14 +8,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..errors import DexError
-from ..physics.arrays import Picture
-from ..physics.density import Density
-from ..physics.gains import MAX_STOPS
-from ..progress import Progress
-from ..result import SeparationResult
-from ..sampling.config import GuidedSamplingConfig
-from .hints import Hints, Mask
+from .errors import DexError
+from .physics.arrays import Picture
+from .physics.density import Density
+from .physics.gains import MAX_STOPS
+from .progress import Progress
+from .result import SeparationResult
+from .sampling.config import GuidedSamplingConfig
+from .separation.hints import Hints, Mask
 
 METHODS = ("guided", "fast", "dip")
 
@@ -47,7 +47,7 @@ def separate(
     options = options or SeparationOptions()
     if options.known is not None:
         return _with_known_photo(density, options.known)
-    from .one_pass import estimate_tone
+    from .separation.one_pass import estimate_tone
 
     density = estimate_tone(density, options.device)
     result = first_split(density, options)
@@ -58,8 +58,8 @@ def separate(
 
 def first_split(density: Density, options: SeparationOptions) -> SeparationResult:
     """The one-pass split at working size, with any singly exposed part given whole to its own layer."""
-    from .one_pass import split_once
-    from .overlap import apply_band, band_from_mask, find_single_band
+    from .separation.one_pass import split_once
+    from .separation.overlap import apply_band, band_from_mask, find_single_band
 
     marked = options.single is not None and bool(options.single.any())
     start = split_once(
@@ -74,8 +74,8 @@ def finish_split(
     density: Density, result: SeparationResult, device: str = "cpu", progress: Progress = None
 ) -> SeparationResult:
     """From working size to scan size, holding to what the first split found."""
-    from .overlap import apply_band
-    from .scan_size import to_scan_size
+    from .separation.overlap import apply_band
+    from .separation.scan_size import to_scan_size
 
     if not result.diagnostics.get("second_exposure_found", True):
         return result.as_single_photo(density.positive)
@@ -88,20 +88,20 @@ def _second_stage(
     density: Density, start: SeparationResult, options: SeparationOptions, progress: Progress
 ) -> SeparationResult:
     if options.method == "dip":
-        from .dip import DipConfig, split_with_dip
-        from .ensemble import align_order
+        from .candidates.dip import DipConfig, split_with_dip
+        from .candidates.ensemble import align_order
 
         config = DipConfig(seed=options.seed)
         result = split_with_dip(density, config, stops=options.stops, device=options.device, progress=progress)
         named_by_hints = start.diagnostics["hinted"] and options.stops is None
         return align_order(result, start) if named_by_hints else result
-    from .bundled_chains import refine
+    from .separation.bundled_chains import refine
 
     return refine(density, start, GuidedSamplingConfig(seed=options.seed), options.device, progress, options.stops)
 
 
 def _with_known_photo(density: Density, known: Picture) -> tuple[Density, SeparationResult]:
-    from .known import separate_known, tone_from_known
+    from .known.subtraction import separate_known, tone_from_known
 
     density = tone_from_known(density, known)
     result = separate_known(density, known)

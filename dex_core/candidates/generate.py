@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from ..physics.density import Density
+from ..pipeline import SeparationOptions, first_split
 from ..progress import Progress
 from ..result import SeparationResult
 from ..sampling.config import GuidedSamplingConfig
+from ..separation.hints import Hints
 from .ensemble import align_order
 from .heuristic import split_heuristically
-from .hints import Hints
-from .pipeline import SeparationOptions, first_split
 
 
 def generate_candidates(
@@ -30,7 +30,8 @@ def generate_candidates(
     All are in the order of the one-pass split, which follows the hints. `progress` starts anew for each slow method.
     A frame with no second exposure gives the two chains nothing to do, so it gets no guided candidate.
     """
-    from . import bundled_chains, dip  # These import torch.
+    from ..separation import bundled_chains  # These import torch.
+    from . import dip
 
     first = first_split(density, SeparationOptions(hints=hints or Hints(), stops=stops, device=device))
     candidates = [split_heuristically(density, stops), first]

@@ -14,7 +14,7 @@ from ..physics.density import Density
 from ..physics.measurement import Measurement
 from ..resizing import Size, resize, size_with_area
 from ..result import SeparationResult
-from .known_fit import CLIPPED, KnownFit, fit_known
+from .fit import CLIPPED, KnownFit, fit_known
 from .placement import Placement, search, texture
 
 _SMALLEST_SIDE = 32

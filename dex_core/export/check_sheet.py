@@ -5,11 +5,11 @@ import math
 import numpy as np
 from PIL import Image, ImageDraw
 
+from ..files.samples import to_pillow
 from ..physics.arrays import Picture
 from ..physics.density import Density
 from ..resizing import Size, resize
 from ..result import SeparationResult
-from .samples import to_pillow
 
 _PANEL_SIDES = (320, 640)  # The least leaves room for the captions.
 _GAP, _CAPTION_HEIGHT = 6, 26

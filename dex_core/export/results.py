@@ -5,13 +5,13 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..files.atomic import written_together
+from ..files.write import encoder
 from ..physics.density import Density
 from ..result import SeparationResult
 from ..separation.finishing import Finish, finish
-from .atomic import written_together
 from .check_sheet import check_sheet
 from .report import build_report
-from .write import encoder
 
 UNFINISHED = (Finish(), Finish())
 

@@ -1,0 +1,1 @@
+"""Other readings of a frame, and how to compare them."""

@@ -1,0 +1,1 @@
+"""From a result to the files that the user keeps."""

@@ -1,0 +1,1 @@
+"""Aligning a clean copy of one photograph, and taking it away."""
