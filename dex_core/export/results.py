@@ -47,7 +47,7 @@ def save_results(
     with written_together(paths, overwrite) as (*layer_drafts, check_draft, report_draft):
         for draft, layer, settings in zip(layer_drafts, result.layers, finishes, strict=True):
             with draft.open("wb") as file:
-                encode(file, finish(layer, settings, density.tone))
+                encode(file, finish(layer, settings, density.tone), density.metadata.turned(settings.turn))
         with check_draft.open("wb") as file:
             encoder("jpg")(file, check_sheet(density, result))
         report_draft.write_text(json.dumps(report, indent=2) + "\n", encoding="ascii")

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import DexError
+from ..metadata import NO_METADATA, Metadata
 from ..physics.arrays import Picture
 from ..physics.colour import linear_to_srgb, srgb_to_linear
 
@@ -29,6 +30,7 @@ class Scan:
     """What messages call this scan."""
     assumed: dict[str, Any] = field(default_factory=dict)
     """What the reader found and did, as JSON values, for the report."""
+    metadata: Metadata = NO_METADATA
 
     @classmethod
     def from_array(

@@ -65,7 +65,7 @@ def _measure(whole: Scan, options: FilmOptions, profile: FilmProfile | None) -> 
         "window": [window.left, window.top, window.right, window.bottom],
         **density.assumed,
     }
-    return replace(density, assumed=assumed)
+    return replace(density, assumed=assumed, metadata=whole.metadata)
 
 
 def _read_positive(scan: Scan, window: Window, options: FilmOptions, profile: FilmProfile | None) -> Density:

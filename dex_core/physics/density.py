@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from ..metadata import NO_METADATA, Metadata
 from ..resizing import Size, resize
 from .arrays import Picture
 from .tone import SRGB, ToneCurve
@@ -39,6 +40,8 @@ class Density:
     """At or above this value of `positive`, the true exposure may be any amount higher."""
     assumed: dict[str, Any] = field(default_factory=dict)
     """What was assumed on the way, as JSON values, for the report."""
+    metadata: Metadata = NO_METADATA
+    """The scan's, for the saved layers."""
 
     @property
     def picture(self) -> Picture:
