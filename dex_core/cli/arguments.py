@@ -2,12 +2,15 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from ..files.scan import ENCODINGS
 from ..files.write import FORMATS
 from ..film.options import BORDERS, COLOURS, SCAN_TYPES
 from ..pipeline import METHODS, SeparationOptions
 from ..separation.finishing import TURNS
+
+_SPELLINGS = {"tif": "tiff", "jpeg": "jpg", "gray": "grey", "color": "colour"}
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -26,47 +29,79 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def default_options() -> dict[str, Any]:
+    return vars(build_parser().parse_args(["separate", "--output", "."]))
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
 def _add_files(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("files").add_argument
     add("scans", nargs="*", type=Path, metavar="SCAN", help="a scan, or a folder of scans")
     add("--example", action="store_true", help="separate the bundled example")
     add("-o", "--output", required=True, type=Path, metavar="DIR", help="the folder for the results")
-    add("--format", choices=FORMATS, default="png", help="of the layers; PNG and TIFF have 16 bits (default: png)")
-    add("--overwrite", action="store_true", help="replace earlier results")
+    add(
+        "--format",
+        type=_word,
+        choices=FORMATS,
+        default="png",
+        help="of the layers; PNG (the default) and TIFF have 16 bits",
+    )
+    add("--overwrite", action="store_true", help="replace each scan's own earlier results")
 
 
 def _add_separation(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("separation", "A MASK is white where painted, in the scan's shape.").add_argument
+    about = "A MASK belongs to one scan. It has that scan's shape, and is white where painted."
+    add = parser.add_argument_group("separation", about).add_argument
     add(
         "--method",
+        type=_word,
         choices=METHODS,
         default=SeparationOptions.method,
         help="fast is one pass of a network, guided refines that by diffusion, "
         "and dip is a slow untrained baseline (default: %(default)s)",
     )
     add("--stops", type=float, metavar="N", help="how much stronger exposure a was than b (default: estimated)")
-    add("--hint-a", type=Path, metavar="MASK", help="marks on things that belong to photo a")
-    add("--hint-b", type=Path, metavar="MASK", help="marks on things that belong to photo b")
-    add("--single", type=Path, metavar="MASK", help="the part of the frame that was exposed only once")
-    add("--known", type=Path, metavar="PHOTO", help="a clean copy of one photo, which becomes layer a")
+    add("--hint-a", action=_OneFile, type=Path, metavar="MASK", help="marks on things that belong to photo a")
+    add("--hint-b", action=_OneFile, type=Path, metavar="MASK", help="marks on things that belong to photo b")
+    add("--single", action=_OneFile, type=Path, metavar="MASK", help="the part of the frame that was exposed only once")
+    add("--known", action=_OneFile, type=Path, metavar="PHOTO", help="a clean copy of one photo, which becomes layer a")
     add("--seed", type=_seed, default=0, metavar="N", help="the same seed gives the same pictures (default: 0)")
-    add("--device", default="cpu", help="cpu, cuda, cuda:1, mps... (default: cpu)")
+    add("--device", type=str.lower, default="cpu", help="cpu, cuda, cuda:1, mps... (default: cpu)")
 
 
 def _add_film(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("film", "Each overrides an assumption, and is automatic by default.").add_argument
-    add("--scan-type", choices=SCAN_TYPES, default="auto", help="slides, prints and lab scans are positives")
+    add(
+        "--scan-type", type=_word, choices=SCAN_TYPES, default="auto", help="slides, prints and lab scans are positives"
+    )
     add(
         "--curve",
+        type=_curve,
         default="auto",
         metavar="{auto,srgb,STOCK,FILE}",
         help="srgb: light adds in the file's own linear values; STOCK: see `dex curves`; FILE: a JSON film profile",
     )
-    add("--encoding", choices=("auto", *ENCODINGS), default="auto", help="of the file's values; overrides its profile")
+    add(
+        "--encoding",
+        type=_word,
+        choices=("auto", *ENCODINGS),
+        default="auto",
+        help="of the file's values; overrides its profile",
+    )
     add("--film-base", default="", metavar="R,G,B", help="unexposed film as the file holds it, 0 to 1; or one value")
     add("--crop", default="", metavar="L,T,R,B", help="the frame to take, in pixels or in fractions of the scan")
-    add("--border", choices=BORDERS, default="auto", help="none: the photo fills the whole scan")
-    add("--colour", choices=COLOURS, default="auto", help="grey: black-and-white film, whatever its tint")
+    add("--border", type=_word, choices=BORDERS, default="auto", help="none: the photo fills the whole scan")
+    add(
+        "--colour",
+        "--color",
+        type=_word,
+        choices=COLOURS,
+        default="auto",
+        help="grey: black-and-white film, whatever its tint",
+    )
 
 
 def _add_finishing(parser: argparse.ArgumentParser) -> None:
@@ -77,6 +112,24 @@ def _add_finishing(parser: argparse.ArgumentParser) -> None:
             add(f"--{name}-{side}", type=float, default=0.0, metavar="STOPS", help=meaning)
         add(f"--auto-white-balance-{side}", action="store_true", help="make the average colour neutral")
         add(f"--turn-{side}", type=int, choices=TURNS, default=0, help="degrees clockwise")
+
+
+class _OneFile(argparse.Action):
+    """argparse would keep the last of several, and drop the others without a word."""
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
+        if getattr(namespace, self.dest) is not None:
+            raise argparse.ArgumentError(self, "takes one file, but was given twice")
+        setattr(namespace, self.dest, values)
+
+
+def _word(text: str) -> str:
+    return _SPELLINGS.get(text.lower(), text.lower())
+
+
+def _curve(text: str) -> str:
+    """Anything else may be a file, whose case matters."""
+    return text.lower() if text.lower() in ("auto", "srgb") else text
 
 
 def _seed(text: str) -> int:

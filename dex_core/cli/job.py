@@ -1,7 +1,7 @@
 """What `dex separate` does to each scan."""
 
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import DexError
+from ..export.record import Record, fingerprint
 from ..export.results import ResultPaths, save_results
 from ..files.read import check_mask, fits, read_mask, read_scan
 from ..files.write import encoder
@@ -19,8 +20,8 @@ from ..physics.density import Density
 from ..pipeline import SeparationOptions, separate
 from ..resizing import Size
 from ..separation.finishing import Finish
-from ..separation.hints import Hints
-from .roll import fingerprint
+from ..separation.hints import Hints, mask_on_picture
+from .arguments import default_options, flag
 
 _MASKS = ("hint_a", "hint_b", "single")
 _NOT_SETTINGS = ("command", "scans", "example", "output", "overwrite", "device")
@@ -61,12 +62,34 @@ class Job:
         self.settings = chosen | {name: fingerprint(path) for name, path in files.items()}
         """All that decides the results, apart from the scan, as JSON values."""
 
-    def run(self, path: Path, stem: str, notes: dict[str, Any], progress: Callable[[int, int], None]) -> ResultPaths:
+    def check_roll(self, scans: Sequence[Path]) -> None:
+        if self.masks and len(scans) > 1:
+            raise DexError(
+                f"{flag(next(iter(self.masks)))} marks one frame, but there are {len(scans)} scans; "
+                "name only the scan that the mask was painted on"
+            )
+
+    def has_options_of(self, earlier: Record) -> bool:
+        """An option that an earlier dex did not have counts as left at its default."""
+        recorded = default_options() | earlier.section("options")
+        return bool(earlier.section("options")) and all(recorded[name] == self.settings[name] for name in self.settings)
+
+    def run(
+        self,
+        path: Path,
+        stem: str,
+        notes: dict[str, Any],
+        replaced: Record | None,
+        progress: Callable[[int, int], None],
+    ) -> ResultPaths:
         arguments = self.arguments
         scan = read_scan(path, None if arguments.encoding == "auto" else arguments.encoding)
         density, scan_size = measure_density(scan, self.film), scan.pixels.shape[:2]
         del scan  # A negative's pixels are as large as a layer.
         masks = {name: self._mask_on_frame(name, scan_size, density) for name in self.masks}
+        for name, mask in masks.items():
+            if self.masks[name].any() and not mask_on_picture(mask, density, (1, 1)).any():
+                raise DexError(f"{getattr(arguments, name)}: every mark lies in the border or outside the crop")
         hints = Hints(masks.get("hint_a"), masks.get("hint_b"))
         options = replace(self.options, hints=hints, single=masks.get("single"))
         density, result = separate(density, options, progress)
@@ -78,7 +101,7 @@ class Job:
             seed=arguments.seed,
             picture_format=arguments.format,
             finishes=self.finishes,
-            overwrite=arguments.overwrite,
+            overwrite=replaced or False,
             notes=notes,
         )
 

@@ -1,6 +1,7 @@
 """Runs the command: one line for each scan, and an exit status for the whole roll."""
 
 import io
+import json
 import signal
 import sys
 from argparse import Namespace
@@ -11,10 +12,15 @@ from tqdm import tqdm
 
 from ..errors import DexError
 from ..examples import EXAMPLE_SCAN
+from ..export.naming import Namer
+from ..export.placing import remove_abandoned_drafts
+from ..export.record import fingerprint
+from ..export.results import check_version, result_endings
 from ..film.profiles import curve_names
 from .arguments import build_parser
+from .idle_options import idle_on_frame, idle_on_roll
 from .job import Job
-from .roll import Namer, find_scans, fingerprint, read_report
+from .roll import gather_roll
 
 _INTERRUPTED = 130
 
@@ -46,8 +52,14 @@ def _separate_roll(arguments: Namespace) -> bool:
     """Whether every scan succeeded. One that fails does not stop the rest."""
     job = Job(arguments)
     named = [*arguments.scans, *([EXAMPLE_SCAN] if arguments.example else [])]
-    scans = list({scan.resolve(): scan for argument in named for scan in find_scans(argument)}.values())
-    namer = Namer(arguments.output, arguments.format, arguments.overwrite, [*scans, *job.files])
+    scans, results = gather_roll(named, job.files)
+    job.check_roll(scans)
+    for remark in idle_on_roll(arguments):
+        _complain(remark)
+    for result in results:
+        print(f"{result}: skipped, as it is a result and not a scan")
+    remove_abandoned_drafts(arguments.output)
+    namer = Namer(arguments.output, result_endings(arguments.format), [*scans, *job.files])
     failures = 0
     for number, scan in enumerate(scans, 1):
         try:
@@ -63,13 +75,15 @@ def _separate_scan(scan: Path, job: Job, namer: Namer, label: str) -> str:
     if scan.is_dir():
         raise DexError("there are no scans in this folder")
     source = fingerprint(scan)
-    stem = namer.stem_for(scan, source)
-    paths = namer.paths(stem)
-    earlier = {} if namer.overwrite else read_report(paths.report)
-    if earlier and earlier.get("options") != job.settings:
-        raise DexError(f"{paths.report} exists, made with other options; pass --overwrite or choose another folder")
-    if earlier and all(path.exists() for path in paths):
-        return f"skipped, as {paths.layer_a} and the rest exist already; --overwrite makes them again"
+    earlier, overwrite = namer.earlier(scan.stem, source["sha256"]), job.arguments.overwrite
+    if earlier:
+        check_version(earlier)
+    if earlier and not overwrite:
+        if not job.has_options_of(earlier):
+            raise DexError(f"{earlier.path} exists, made with other options; pass --overwrite or choose another folder")
+        if earlier.is_complete():
+            return f"skipped, as {earlier.path} and its pictures exist already; --overwrite makes them again"
+    stem = earlier.stem if earlier and not overwrite else namer.stem_for(scan.stem, earlier)
 
     shape = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
     with tqdm(desc=label, total=1, bar_format=shape, leave=False, disable=None) as bar:
@@ -77,8 +91,10 @@ def _separate_scan(scan: Path, job: Job, namer: Namer, label: str) -> str:
         def progress(done: int, total: int) -> None:
             bar.update(done / max(total, 1) - bar.n)
 
-        job.run(scan, stem, {"scan": source, "options": job.settings}, progress)
-    report = read_report(paths.report)
+        paths = job.run(scan, stem, {"scan": source, "options": job.settings}, earlier if overwrite else None, progress)
+    report = json.loads(paths.report.read_bytes())
+    for remark in idle_on_frame(job.arguments, report):
+        _complain(f"{scan}: {remark}")
     single = report["second_exposure_found"] is False
     finding = "no second exposure found" if single else f"{abs(report['stops']):.1f} stops apart"
     return f"{report['assumed']['scan_type']}, {finding} -> {paths.layer_a}, {paths.layer_b.name}"

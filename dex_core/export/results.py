@@ -1,17 +1,20 @@
 """The four files that a separated scan becomes."""
 
-import json
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
-from ..files.atomic import written_together
+from ..errors import DexError
 from ..files.write import encoder
+from ..physics.arrays import Picture
 from ..physics.density import Density
 from ..result import SeparationResult
 from ..separation.finishing import Finish, finish
 from .check_sheet import check_sheet
-from .report import build_report
+from .placing import Writer, place_results
+from .record import REPORT_ENDING, Record, read_record, result_path
+from .report import REPORT_VERSION, build_report
 
 UNFINISHED = (Finish(), Finish())
 
@@ -23,9 +26,20 @@ class ResultPaths(NamedTuple):
     report: Path
 
 
+def result_endings(picture_format: str) -> tuple[str, str, str, str]:
+    return f"a.{picture_format}", f"b.{picture_format}", "check.jpg", REPORT_ENDING
+
+
 def result_paths(folder: Path | str, stem: str, picture_format: str = "png") -> ResultPaths:
-    endings = (f"a.{picture_format}", f"b.{picture_format}", "check.jpg", "report.json")
-    return ResultPaths(*(Path(folder, f"{stem}_{ending}") for ending in endings))
+    return ResultPaths(*(result_path(folder, stem, ending) for ending in result_endings(picture_format)))
+
+
+def check_version(record: Record) -> None:
+    if (version := record.report["format_version"]) not in range(1, REPORT_VERSION + 1):
+        raise DexError(
+            f"{record.path} has format version {version!r}, which this dex does not know; "
+            "update dex, or choose another folder"
+        )
 
 
 def save_results(
@@ -37,18 +51,28 @@ def save_results(
     seed: int | None = None,
     picture_format: str = "png",
     finishes: tuple[Finish, Finish] = UNFINISHED,
-    overwrite: bool = False,
+    overwrite: bool | Record = False,
     notes: dict[str, Any] | None = None,
 ) -> ResultPaths:
-    """Write a scan-size result: all four files, or none. `notes` are further entries for the report."""
-    paths, encode = result_paths(folder, stem, picture_format), encoder(picture_format)
+    """Write a scan-size result: all four files, or none. `notes` are further entries for the report.
+
+    `overwrite` replaces the results that this stem's report lists, or those of the given record, and no other file.
+    """
+    encode = encoder(picture_format)
+    replaced = read_record(Path(folder), stem) if overwrite is True else overwrite or None
+    if replaced:
+        check_version(replaced)
     finishing = {side: asdict(settings) for side, settings in zip("ab", finishes, strict=True)}
     report = {**build_report(density, result, seed), "finishing": finishing, **(notes or {})}
-    with written_together(paths, overwrite) as (*layer_drafts, check_draft, report_draft):
-        for draft, layer, settings in zip(layer_drafts, result.layers, finishes, strict=True):
-            with draft.open("wb") as file:
-                encode(file, finish(layer, settings, density.tone), density.metadata.turned(settings.turn))
-        with check_draft.open("wb") as file:
-            encoder("jpg")(file, check_sheet(density, result))
-        report_draft.write_text(json.dumps(report, indent=2) + "\n", encoding="ascii")
-    return paths
+
+    def write_layer(layer: Picture, settings: Finish, file: BinaryIO) -> None:
+        encode(file, finish(layer, settings, density.tone), density.metadata.turned(settings.turn))
+
+    layer_a, layer_b, check, _ = result_endings(picture_format)
+    pictures: dict[str, Writer] = {
+        layer_a: partial(write_layer, result.layer_a, finishes[0]),
+        layer_b: partial(write_layer, result.layer_b, finishes[1]),
+        check: lambda file: encoder("jpg")(file, check_sheet(density, result)),
+    }
+    place_results(Path(folder), stem, pictures, report, replaced)
+    return result_paths(folder, stem, picture_format)

@@ -77,8 +77,9 @@ def test_one_file_in_the_way_stops_all_four(tmp_path, separated):
     with pytest.raises(DexError, match=r"frame_check\.jpg: this file exists"):
         results.save_results(tmp_path, "frame", *separated)
     assert list(tmp_path.iterdir()) == [theirs] and theirs.read_text() == "precious"
-    results.save_results(tmp_path, "frame", *separated, overwrite=True)
-    assert read_scan(theirs).pixels.size
+    with pytest.raises(DexError, match="never replaced"):
+        results.save_results(tmp_path, "frame", *separated, overwrite=True)
+    assert list(tmp_path.iterdir()) == [theirs] and theirs.read_text() == "precious"
 
 
 def test_an_interruption_leaves_nothing(tmp_path, separated, monkeypatch):

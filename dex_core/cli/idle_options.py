@@ -1,0 +1,29 @@
+"""Options that have nothing to act on. The result is right without them, so they are named and the scan goes on."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from typing import Any
+
+from .arguments import default_options, flag
+
+_WHITE_BALANCE = [f"{name}_{side}" for side in "ab" for name in ("warmth", "tint", "auto_white_balance")]
+
+
+def idle_on_roll(arguments: Namespace) -> Iterator[str]:
+    if arguments.known:
+        yield from _idle(arguments, ["method", "seed", "device"], "--known subtracts the photo, with no network")
+    elif arguments.method == "fast":
+        yield from _idle(arguments, ["seed"], "--method fast draws no random numbers")
+
+
+def idle_on_frame(arguments: Namespace, report: dict[str, Any]) -> Iterator[str]:
+    if report["assumed"]["colour"] == "grey":
+        yield from _idle(arguments, _WHITE_BALANCE, "the frame is black and white")
+        if arguments.colour == "colour":
+            yield from _idle(arguments, ["colour"], "the file holds no colour")
+
+
+def _idle(arguments: Namespace, names: list[str], reason: str) -> Iterator[str]:
+    defaults = default_options()
+    if given := [flag(name) for name in names if getattr(arguments, name) != defaults[name]]:
+        yield f"not applied: {', '.join(given)}, since {reason}"
