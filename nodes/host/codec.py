@@ -1,6 +1,5 @@
 """A VAE of ComfyUI as dex_core's codec."""
 
-import copy
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -19,6 +18,7 @@ class VaeCodec:
         if vae.latent_channels != wanted:
             raise DexError(f"{name}: has {vae.latent_channels} latent channels, but the model has {wanted}")
         self._vae, self._device = vae, model.load_device
+        self._decoder = _Decoder(vae.first_stage_model)
         self.stride = int(vae.spacial_compression_encode())
         """Pixels for each latent cell."""
         self.is_pixels = self.stride == 1
@@ -34,7 +34,7 @@ class VaeCodec:
         vae = self._vae
         with torch.inference_mode(False), torch.enable_grad():
             leaf = latents.to(vae.device, vae.vae_dtype, copy=True).requires_grad_()
-            decoded = torch.cat([self._network.decode(row) for row in leaf.split(1)])
+            decoded = torch.func.functional_call(self._decoder, self._weights, leaf)
             pictures = _still(vae.process_output(decoded.float()).movedim(1, -1))
 
         def pull_back(gradient: torch.Tensor) -> torch.Tensor:
@@ -45,9 +45,16 @@ class VaeCodec:
         return pictures.detach().to(self._device), pull_back
 
     @cached_property
-    def _network(self) -> Any:
-        """A copy, because weights that were loaded under ComfyUI's inference mode cannot take part in autograd."""
-        return copy.deepcopy(self._vae.first_stage_model).requires_grad_(False).to(self._vae.device)
+    def _weights(self) -> dict[str, torch.Tensor]:
+        """Copies, since ComfyUI's own are inference tensors, and may leave the device before the backward pass.
+
+        Never copy the modules: under dynamic VRAM they hold native handles, which a copy frees when it is collected.
+        """
+        device, dtype = self._vae.device, self._vae.vae_dtype
+        return {
+            name: tensor.detach().to(device, dtype if tensor.is_floating_point() else tensor.dtype, copy=True)
+            for name, tensor in (*self._decoder.named_parameters(), *self._decoder.named_buffers())
+        }
 
     def _each(self, convert: Callable[[torch.Tensor], torch.Tensor], batch: torch.Tensor) -> torch.Tensor:
         rows = []
@@ -55,6 +62,15 @@ class VaeCodec:
             stop_if_cancelled()
             rows.append(convert(row))
         return torch.cat(rows).to(self._device, torch.float32)
+
+
+class _Decoder(torch.nn.Module):
+    def __init__(self, autoencoder: Any) -> None:
+        super().__init__()
+        self.autoencoder = autoencoder
+
+    def forward(self, latents: torch.Tensor) -> torch.Tensor:
+        return torch.cat([self.autoencoder.decode(row) for row in latents.split(1)])
 
 
 def _still(pictures: torch.Tensor) -> torch.Tensor:

@@ -51,6 +51,14 @@ def test_gradients_pass_through_the_hosts_own_decoders(host, tmp_path, family, v
         assert not torch.allclose(latent, off)
 
 
+def test_gradient_mode_copies_none_of_a_vaes_native_handles(host, tmp_path):
+    graph = calm_graph(host, tmp_path, "SD15", "taesd")
+    graph.inputs["vae"] = graph.add("ToyDynamicVram", channels=4)
+    runs = [graph.dual(mode=mode, steps=1, resolution=32) for mode in ("off", "gradient")]
+    off, corrected = graph.run(*(socket(run, LATENT_B) for run in runs))
+    assert corrected.isfinite().all() and not torch.allclose(corrected, off)
+
+
 @pytest.mark.vae
 @pytest.mark.parametrize("mode", ["projection", "gradient"])
 def test_the_real_vae(host, tmp_path, mode):

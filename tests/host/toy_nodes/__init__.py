@@ -193,6 +193,44 @@ def ToyCrowdedDevice(vae):
     return (crowded,)
 
 
+class NativeHandle:
+    """Like those of dynamic VRAM: whichever copy is collected first frees the memory of all."""
+
+    def __deepcopy__(self, memo):
+        raise RuntimeError("a native handle was copied")
+
+
+@node("VAE", channels="INT")
+def ToyDynamicVram(channels):
+    """Leaves on the modules what ComfyUI's dynamic loader does, and the weights in the file's precision."""
+    vae = random.random_taesd(channels)
+    vae.first_stage_model.dynamic_vbars = {"device": NativeHandle()}
+    for module in vae.first_stage_model.modules():
+        if hasattr(module, "comfy_cast_weights"):
+            module.half()
+            module.comfy_cast_weights, module._v = True, (NativeHandle(), 0, 0)
+    return (vae,)
+
+
+@node(path="STRING")
+def ToyLanguageModel(path):
+    """Saves the names of the models that ComfyUI manages, while one of transformers' runs and after."""
+    from transformers import GPT2Config, GPT2Model
+
+    def managed():
+        return [type(patcher.model).__name__ for patcher in comfy.model_management.loaded_models()]
+
+    on_compute_device = next(
+        module for name, module in sys.modules.items() if name.endswith(".nodes.host.language_model")
+    ).on_compute_device
+    network = GPT2Model(GPT2Config(n_layer=1, n_embd=8, n_head=1, vocab_size=8))
+    with on_compute_device(network):
+        network(torch.tensor([[1, 2]]))
+        during = managed()
+    torch.save((during, managed()), path)
+    return ()
+
+
 @node(name="STRING")
 def ToySaveCheckpoint(name):
     random.save_random_checkpoint(Path(folder_paths.get_folder_paths("checkpoints")[0]) / name)
