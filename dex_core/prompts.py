@@ -29,7 +29,7 @@ _PREAMBLE = re.compile(
 class VisionLanguageModel:
     """An `Ask`. `name` is a Hub name or a folder. It loads safetensors only, and runs none of the model's own code."""
 
-    def __init__(self, name: str = MODELS[0], device: str = "cpu", check: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, name: str = MODELS[0], for_cpu: bool = True, check: Callable[[], None] = lambda: None) -> None:
         try:
             from transformers import AutoModelForImageTextToText, AutoProcessor
         except ImportError as error:
@@ -39,8 +39,9 @@ class VisionLanguageModel:
             model = AutoModelForImageTextToText.from_pretrained(name, use_safetensors=True, trust_remote_code=False)
         except (OSError, ValueError) as error:
             raise DexError(f"{name}: cannot load this model: {str(error).splitlines()[0]}") from error
-        self._model = (model.float() if device == "cpu" else model).to(device)
-        self._model.register_forward_pre_hook(lambda *_: check())
+        self.network = model.float() if for_cpu else model
+        """Starts on the CPU, and runs wherever its owner moves it."""
+        self.network.register_forward_pre_hook(lambda *_: check())
 
     def __call__(self, picture: Picture, question: str) -> str:
         content = [{"type": "image"}, {"type": "text", "text": question}]
@@ -48,8 +49,8 @@ class VisionLanguageModel:
         images = [to_pillow(picture).convert("RGB")]
         # Tiles would cost 17 times as much, and a working-size picture has no detail to fill them.
         inputs = self._processor(text=chat, images=images, do_image_splitting=False, return_tensors="pt")
-        inputs = inputs.to(self._model.device, self._model.dtype)
-        tokens = self._model.generate(**inputs, max_new_tokens=40, do_sample=False)
+        inputs = inputs.to(self.network.device, self.network.dtype)
+        tokens = self.network.generate(**inputs, max_new_tokens=40, do_sample=False)
         return str(self._processor.decode(tokens[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True))
 
 
