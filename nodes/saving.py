@@ -1,13 +1,17 @@
 """The same four files that `dex separate` writes, in ComfyUI's output folder."""
 
+from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 from comfy_api.latest import io
 
+from ..dex_core.export.prefix import expand_prefix
 from ..dex_core.export.results import save_results
 from ..dex_core.files.write import FORMATS
 from .display import show
 from .folders import next_output
+from .host.workflow import widget_values, workflow_as_png_text
 from .sockets import CATEGORY, Separation, layers_input
 
 
@@ -25,7 +29,8 @@ class DexSaveLayers(io.ComfyNode):
                 io.String.Input(
                     "filename_prefix",
                     default="dex/%scan%",
-                    tooltip="In the output folder. %scan% is the scan's name. Numbered, so nothing is replaced.",
+                    tooltip="In the output folder. %scan% is the scan's name, and %date:yyyy-MM-dd% today. "
+                    "Numbered, so nothing is replaced.",
                 ),
                 io.Combo.Input("format", options=list(FORMATS), tooltip="png and tiff keep 16 bits; jpg keeps 8."),
             ],
@@ -33,8 +38,9 @@ class DexSaveLayers(io.ComfyNode):
 
     @classmethod
     def execute(cls, layers: Separation, filename_prefix: str, format: str) -> io.NodeOutput:
-        density, result = layers.density, layers.result
-        prefix = filename_prefix.replace("%scan%", Path(density.assumed["scan"]).stem.strip(". ") or "scan")
+        metadata = replace(layers.density.metadata, png_text=workflow_as_png_text(cls.hidden))
+        density, result = replace(layers.density, metadata=metadata), layers.result
+        prefix = expand_prefix(filename_prefix, density.assumed["scan"], datetime.now(), widget_values(cls.hidden))
         folder, subfolder, stem = next_output(prefix, density.positive.shape[:2])
         paths = save_results(folder, stem, density, result, picture_format=format, finishes=layers.finishes)
         saved = [{"filename": path.name, "subfolder": subfolder, "type": "output"} for path in paths]

@@ -15,7 +15,7 @@ class Namer:
 
     def __init__(self, folder: Path, endings: Iterable[str], inputs: Sequence[Path]) -> None:
         """No result with one of these `endings` takes the name of one of the `inputs`."""
-        self._folder, self._endings = folder, list(endings)
+        self.folder, self._endings = folder, list(endings)
         self._inputs = {_folded(path) for path in inputs}
         self._input_stems = {path.stem.casefold() for path in inputs}
         self._given: set[str] = set()
@@ -24,7 +24,7 @@ class Namer:
 
     def earlier(self, wanted: str, scan_sha256: str) -> Record | None:
         """Claims the results that this very scan has from an earlier run."""
-        family = re.compile(re.escape(_shortened(wanted)) + r"(_\d+)?", re.IGNORECASE)
+        family = re.compile(re.escape(shortened(wanted)) + r"(_\d+)?", re.IGNORECASE)
         for record in self._records:
             if (
                 record.scan == scan_sha256
@@ -38,7 +38,7 @@ class Namer:
     def stem_for(self, wanted: str, earlier: Record | None) -> str:
         if earlier and self._spares_inputs(earlier.stem):
             return earlier.stem
-        wanted = _shortened(wanted)
+        wanted = shortened(wanted)
         numbered = (f"{wanted}_{number}" for number in count(2))
         stems = chain([wanted], (stem for stem in numbered if stem.casefold() not in self._input_stems))
         taken = self._given | {record.stem.casefold() for record in self._records}
@@ -47,10 +47,10 @@ class Namer:
         return stem
 
     def _spares_inputs(self, stem: str) -> bool:
-        return self._inputs.isdisjoint(_folded(result_path(self._folder, stem, ending)) for ending in self._endings)
+        return self._inputs.isdisjoint(_folded(result_path(self.folder, stem, ending)) for ending in self._endings)
 
 
-def _shortened(stem: str) -> str:
+def shortened(stem: str) -> str:
     while len(stem.encode(errors="replace")) > _LONGEST_STEM_BYTES:
         stem = stem[:-1]
     return stem
