@@ -2,7 +2,8 @@
 
 import time
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import count
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import requests
@@ -27,11 +28,17 @@ class ComfyClient:
     def post(self, path: str, **request: Any) -> requests.Response:
         return requests.post(self.url + path, timeout=120, **request)
 
-    def upload(self, file: Path) -> str:
+    def upload(self, file: Path, subfolder: str = "") -> str:
         """Returns the name under which nodes find the file."""
-        response = self.post("/upload/image", files={"image": (file.name, file.read_bytes())})
+        response = self.post(
+            "/upload/image", files={"image": (file.name, file.read_bytes())}, data={"subfolder": subfolder}
+        )
         response.raise_for_status()
-        return str(response.json()["name"])
+        return str(PurePosixPath(subfolder, response.json()["name"]))
+
+    def has_input(self, name: str, content: bytes) -> bool:
+        response = requests.get(self.url + "/view", params={"filename": name, "type": "input"}, timeout=120)
+        return response.ok and response.content == content
 
     def queue(self, graph: Graph, client_id: str = "dex") -> str:
         response = self.post("/prompt", json={"prompt": graph, "client_id": client_id})
@@ -42,11 +49,20 @@ class ComfyClient:
     def wait(self, job: str, timeout: float = 600) -> dict[str, Any]:
         """The job's entry in the history, however it ended."""
         deadline = time.monotonic() + timeout
-        while not (history := self.get(f"/history/{job}").json()):
-            if time.monotonic() > deadline:
-                raise TimeoutError(f"ComfyUI did not finish within {timeout:g} s")
+        polls = count()
+        while time.monotonic() < deadline:
+            # The queue is asked first, as a job leaves it for the history; and seldom, as it holds every graph whole.
+            has_left = next(polls) % 10 == 0 and not self._is_queued(job)
+            if history := self.get(f"/history/{job}").json():
+                return dict(history[job])
+            if has_left:
+                raise GraphError("ComfyUI no longer has this job: it was cleared, or the server was restarted")
             time.sleep(0.1)
-        return dict(history[job])
+        raise TimeoutError(f"ComfyUI did not finish within {timeout:g} s")
+
+    def _is_queued(self, job: str) -> bool:
+        queue = self.get("/queue").json()
+        return any(entry[1] == job for entry in queue["queue_running"] + queue["queue_pending"])
 
     def run(self, graph: Graph, timeout: float = 600) -> dict[str, Any]:
         return self.outputs(self.queue(graph), timeout)

@@ -10,36 +10,54 @@ import json
 import sys
 from collections import Counter
 from itertools import cycle
+from operator import methodcaller
 from pathlib import Path
+from typing import Any
 
 import requests
+
+from dex_core.errors import DexError
+from dex_core.export.naming import Namer
+from dex_core.export.placing import place_results, remove_abandoned_drafts
+from dex_core.export.record import REPORT_ENDING, Record, fingerprint, is_result, read_record, sha256
 
 from .comfy_client import ComfyClient, Graph, GraphError
 
 DEFAULT_WORKFLOW = Path(__file__).parents[1] / "workflows/api/separate.json"
-FAILURES = (GraphError, requests.RequestException, OSError)
+FAILURES = (GraphError, DexError, requests.RequestException, OSError)
+_ENDINGS = ["check.jpg", *(f"{side}.{suffix}" for side in "ab" for suffix in ("png", "tiff", "jpg"))]
 
 
 def queue_scan(server: ComfyClient, scan: Path, workflow: Path) -> str:
     graph: Graph = json.loads(workflow.read_text(encoding="utf-8"))
     loader = next(node for node in graph.values() if "scan" in node["inputs"])
-    loader["inputs"]["scan"] = server.upload(scan)
+    # In a folder of its own, where it cannot be taken for the upload of an old report: see `earlier_results`.
+    loader["inputs"]["scan"] = server.upload(scan, "dex")
     return server.queue(graph)
 
 
-def collect(server: ComfyClient, job: str, folder: Path, stem: str) -> None:
-    shown = server.outputs(job, timeout=3600).values()
-    saved = [file for node in shown for file in node.get("images", []) + node.get("files", [])]
+def collect(server: ComfyClient, job: str, folder: Path, stem: str, notes: dict[str, Any]) -> None:
+    savers = [node for node in server.outputs(job, timeout=3600).values() if "files" in node]
+    if len(savers) != 1:
+        raise GraphError(f"the workflow needs one Save Layers node, but has {len(savers)}")
     # The server's names end in _a.png, _b.png, _check.jpg and _report.json.
     contents = {
-        folder / f"{stem}_{Path(file['filename']).name.rpartition('_')[2]}": server.download(file)
-        for file in saved
+        Path(file["filename"]).name.rpartition("_")[2]: server.download(file)
+        for file in savers[0]["images"] + savers[0]["files"]
         if file["type"] == "output"
     }
-    if taken := [path.name for path in contents if path.exists()]:
-        raise FileExistsError(f"{taken[0]} is already there; move it away and run again")
-    for path, content in contents.items():  # The report comes last, and marks the scan as done.
-        path.write_bytes(content)
+    report = json.loads(contents.pop(REPORT_ENDING)) | notes
+    place_results(folder, stem, {ending: methodcaller("write", data) for ending, data in contents.items()}, report)
+
+
+def earlier_results(scan: Path, wanted: str, namer: Namer, servers: list[ComfyClient]) -> Record | None:
+    """A report from dex 0.1 has only the name of the upload, so a server must show that this was the same file."""
+    if own := namer.earlier(wanted, sha256(scan)):
+        return own
+    old = read_record(namer.folder, wanted)
+    if old is None or old.section("files") or old.scan or not (upload := old.section("assumed").get("scan")):
+        return None
+    return old if old.is_complete() and any(server.has_input(upload, scan.read_bytes()) for server in servers) else None
 
 
 def stems(scans: list[Path]) -> dict[Path, str]:
@@ -57,26 +75,48 @@ def main(arguments: list[str] | None = None) -> int:
     options = parser.parse_args(arguments)
     if not options.scans.is_dir():
         parser.error(f"{options.scans} is not a folder")
-    options.output.mkdir(parents=True, exist_ok=True)
-    names = stems(sorted(file for file in options.scans.iterdir() if file.is_file() and file.name[0] != "."))
-    waiting = [scan for scan, stem in names.items() if not (options.output / f"{stem}_report.json").exists()]
+    if not options.workflow.is_file():
+        parser.error(f"{options.workflow} is not a file")
+    servers = [ComfyClient(url.rstrip("/")) for url in options.server]
+    return 0 if separate_roll(options.scans, options.output, servers, options.workflow) else 1
 
-    jobs, failures = {}, {}
-    for scan, server in zip(waiting, cycle(ComfyClient(url.rstrip("/")) for url in options.server)):
+
+def separate_roll(source: Path, output: Path, servers: list[ComfyClient], workflow: Path) -> bool:
+    """Whether every scan succeeded."""
+    visible = (file for file in source.iterdir() if file.is_file() and file.name[0] != ".")
+    scans = sorted(file for file in visible if not is_result(file))
+    namer, dealt = Namer(output, _ENDINGS, scans), cycle(servers)
+    settings = {"workflow": "default" if workflow == DEFAULT_WORKFLOW else sha256(workflow)}
+    remove_abandoned_drafts(output)
+
+    jobs, failures, done = {}, {}, 0
+    for scan, wanted in stems(scans).items():
         try:
-            jobs[scan] = server, queue_scan(server, scan, options.workflow)
+            earlier = earlier_results(scan, wanted, namer, servers)
+            if earlier:
+                earlier.check_version()
+            if earlier and earlier.section("options") not in ({}, settings):
+                raise DexError(f"{earlier.path} exists, made with another workflow; choose another folder")
+            if earlier and earlier.is_complete():
+                done += 1
+                continue
+            stem, server = earlier.stem if earlier else namer.stem_for(wanted, None), next(dealt)
+            notes = {"scan": fingerprint(scan), "options": settings}
+            jobs[scan] = server, queue_scan(server, scan, workflow), stem, notes
         except FAILURES as error:
             failures[scan] = error
-    for scan, (server, job) in jobs.items():
+    separated = 0
+    for scan, (server, job, stem, notes) in jobs.items():
         try:
-            collect(server, job, options.output, names[scan])
-            print(f"{scan.name}: separated on {server.url}")
+            collect(server, job, output, stem, notes)
+            separated += 1
+            print(f"{scan.name}: separated on {server.url}, as {stem}")
         except FAILURES as error:
             failures[scan] = error
     for scan, failure in failures.items():
         print(f"{scan.name}: {str(failure).splitlines()[0]}", file=sys.stderr)
-    print(f"{len(waiting) - len(failures)} separated, {len(failures)} failed, {len(names) - len(waiting)} already done")
-    return 1 if failures else 0
+    print(f"{separated} separated, {len(failures)} failed, {done} already done")
+    return not failures
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from ..examples import EXAMPLE_SCAN
 from ..export.naming import Namer
 from ..export.placing import remove_abandoned_drafts
 from ..export.record import fingerprint
-from ..export.results import check_version, result_endings
+from ..export.results import result_endings
 from ..film.profiles import curve_names
 from .arguments import build_parser
 from .idle_options import idle_on_frame, idle_on_roll
@@ -77,7 +77,7 @@ def _separate_scan(scan: Path, job: Job, namer: Namer, label: str) -> str:
     source = fingerprint(scan)
     earlier, overwrite = namer.earlier(scan.stem, source["sha256"]), job.arguments.overwrite
     if earlier:
-        check_version(earlier)
+        earlier.check_version()
     if earlier and not overwrite:
         if not job.has_options_of(earlier):
             raise DexError(f"{earlier.path} exists, made with other options; pass --overwrite or choose another folder")

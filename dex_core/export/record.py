@@ -10,7 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..errors import DexError
+
 REPORT_ENDING = "report.json"
+_READABLE_VERSIONS = (1,)
 _PICTURE_ENDING = re.compile(r"(a|b|check)\.[A-Za-z]+")
 _COARSEST_CLOCK_SECONDS = 2  # FAT's.
 
@@ -45,6 +48,13 @@ class Record:
     def section(self, key: str) -> dict[str, Any]:
         found = self.report.get(key)
         return found if isinstance(found, dict) else {}
+
+    def check_version(self) -> None:
+        if (version := self.report["format_version"]) not in _READABLE_VERSIONS:
+            raise DexError(
+                f"{self.path} has format version {version!r}, which this dex does not know; "
+                "update dex, or choose another folder"
+            )
 
     def is_complete(self) -> bool:
         return all(path.exists() for path in self.pictures)

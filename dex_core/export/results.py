@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-from ..errors import DexError
 from ..files.write import encoder
 from ..physics.arrays import Picture
 from ..physics.density import Density
@@ -14,7 +13,7 @@ from ..separation.finishing import Finish, finish
 from .check_sheet import check_sheet
 from .placing import Writer, place_results
 from .record import REPORT_ENDING, Record, read_record, result_path
-from .report import REPORT_VERSION, build_report
+from .report import build_report
 
 UNFINISHED = (Finish(), Finish())
 
@@ -32,14 +31,6 @@ def result_endings(picture_format: str) -> tuple[str, str, str, str]:
 
 def result_paths(folder: Path | str, stem: str, picture_format: str = "png") -> ResultPaths:
     return ResultPaths(*(result_path(folder, stem, ending) for ending in result_endings(picture_format)))
-
-
-def check_version(record: Record) -> None:
-    if (version := record.report["format_version"]) not in range(1, REPORT_VERSION + 1):
-        raise DexError(
-            f"{record.path} has format version {version!r}, which this dex does not know; "
-            "update dex, or choose another folder"
-        )
 
 
 def save_results(
@@ -61,7 +52,7 @@ def save_results(
     encode = encoder(picture_format)
     replaced = read_record(Path(folder), stem) if overwrite is True else overwrite or None
     if replaced:
-        check_version(replaced)
+        replaced.check_version()
     finishing = {side: asdict(settings) for side, settings in zip("ab", finishes, strict=True)}
     report = {**build_report(density, result, seed), "finishing": finishing, **(notes or {})}
 
