@@ -12,14 +12,14 @@ import numpy as np
 from PIL import ImageCms
 
 from ..errors import DexError
-from ..physics.arrays import Picture, strips
-from ..physics.colour import linear_to_srgb
-from .samples import quantise, to_pillow, to_vips
-from .scan import ENCODINGS, Encoding, Scan
+from ..physics.arrays import Picture
+from .colour_spaces import LEVELS, convert, lightness_to_light
+from .samples import to_pillow, to_vips
+from .scan import Scan
 from .srgb_profiles import srgb_profile
 
 _COLOUR_SPACE = slice(16, 20)
-_LEVELS = np.linspace(0, 1, 65536, dtype=np.float32)
+_SPACES = slice(16, 24)  # Of the samples, then of the connection.
 _CURVE_PARAMETERS = (1, 3, 4, 5, 7)
 
 
@@ -28,20 +28,16 @@ def apply_profile(scan: Scan, profile: bytes) -> Scan:
     if profile[_COLOUR_SPACE] == b"GRAY" and scan.pixels.shape[2] == 3:
         return replace(scan, assumed={**scan.assumed, "colour_profile": "ignored: it is grey, and the picture is not"})
     try:
-        assumed = {**scan.assumed, "colour_profile": ImageCms.getProfileDescription(io.BytesIO(profile)).strip()}
-        tags = _tags(profile)
+        name, tags = ImageCms.getProfileDescription(io.BytesIO(profile)).strip(), _tags(profile)
         if b"A2B0" in tags:
+            assumed = {**scan.assumed, "colour_profile": name}
             return replace(scan, pixels=_through_tables(scan, profile), encoding="srgb", assumed=assumed)
         curves, matrix = _curves_and_matrix(tags, scan.pixels.shape[2])
+        if profile[_SPACES] == b"GRAYLab ":  # Its curve gives lightness (ICC.1, annex F.2).
+            curves = lightness_to_light(100 * curves)
     except (ImageCms.PyCMSError, struct.error, LookupError) as error:
         raise DexError("its colour profile cannot be used; choose the encoding yourself to ignore it") from error
-    if plain := _plain_encoding(curves, matrix):
-        return replace(scan, encoding=plain, assumed=assumed)
-    pixels = np.empty_like(scan.pixels)
-    for rows in strips(pixels):
-        light = curves[quantise(scan.pixels[rows], np.uint16), np.arange(len(matrix))] @ matrix
-        pixels[rows] = linear_to_srgb(light).clip(0, 1)
-    return replace(scan, pixels=pixels, encoding="srgb", assumed=assumed)
+    return convert(scan, curves, matrix, name)
 
 
 def _tags(profile: bytes) -> dict[bytes, bytes]:
@@ -64,27 +60,18 @@ def _primaries(tags: dict[bytes, bytes]) -> np.ndarray:
 
 
 def _curve(tag: bytes) -> np.ndarray:
-    """A curveType or a parametricCurveType (ICC.1, section 10), at `_LEVELS`."""
+    """A curveType or a parametricCurveType (ICC.1, section 10), at `LEVELS`."""
     if tag[:4] == b"curv":
         (count,) = struct.unpack_from(">I", tag, 8)
         points = np.array(struct.unpack_from(f">{count}H", tag, 12))
         if count > 1:
-            return np.interp(_LEVELS, np.linspace(0, 1, count), points / 65535).astype(np.float32)
-        return _LEVELS ** (float(points[0]) / 256 if count else 1)
+            return np.interp(LEVELS, np.linspace(0, 1, count), points / 65535).astype(np.float32)
+        return LEVELS ** (float(points[0]) / 256 if count else 1)
     (kind,) = struct.unpack_from(">H", tag, 8)
     given = [value / 65536 for value in struct.unpack_from(f">{_CURVE_PARAMETERS[kind]}i", tag, 12)]
     gamma, a, b, c, d, e, f = given + [1, 1, 0, 0, 0, 0, 0][len(given) :]
-    power = (a * _LEVELS + b).clip(0, None) ** gamma
-    return power + c if kind < 3 else np.where(d <= _LEVELS, power + e, c * _LEVELS + f)
-
-
-def _plain_encoding(curves: np.ndarray, matrix: np.ndarray) -> Encoding | None:
-    """The encoding that the profile amounts to, if any. The samples are then kept as they are, at no cost."""
-    if np.abs(matrix - np.eye(len(matrix))).max() > 0.002:
-        return None
-    shown = linear_to_srgb(curves)
-    matches = (name for name in ENCODINGS if np.abs(Scan(_LEVELS[:, None], name).to_srgb() - shown).max() < 0.5 / 255)
-    return next(matches, None)
+    power = (a * LEVELS + b).clip(0, None) ** gamma
+    return power + c if kind < 3 else np.where(d <= LEVELS, power + e, c * LEVELS + f)
 
 
 def _through_tables(scan: Scan, profile: bytes) -> Picture:

@@ -11,9 +11,13 @@ from numpy.typing import NDArray
 
 from ..errors import DexError
 from ..resizing import Size
-from .camera_reader import is_heic, is_raw, read_heic, read_raw
+from .bmp_reader import BMP_MAGIC, read_bmp
+from .colour_spaces import apply_colour_space
+from .common_reader import read_common
+from .heic_reader import is_heic, read_heic
 from .icc import apply_profile
-from .pillow_reader import read_with_pillow
+from .png_reader import PNG_MAGIC, read_png
+from .raw_reader import is_raw, read_raw
 from .scan import Encoding, Scan
 from .stored import Stored, check_size
 from .tiff_reader import TIFF_MAGIC, holds_sensor_data, list_pages, main_page, read_tiff
@@ -34,11 +38,11 @@ def read_scan(path: Path | str, encoding: Encoding | None = None) -> Scan:
         assumed = {"file_format": stored.kind, "bit_depth": scan.bit_depth, "orientation": stored.orientation}
         if stored.samples.shape[2] in (2, 4):
             assumed["extra_channel"] = "ignored (alpha or infrared)"
-        scan = replace(scan, assumed=assumed | stored.notes)
+        scan = replace(scan, assumed=assumed | stored.notes, metadata=stored.metadata)
         if encoding is None and stored.profile:
             return apply_profile(scan, stored.profile)
-        if encoding is None and stored.gamma:
-            return replace(scan, pixels=scan.pixels**stored.gamma, encoding="linear")
+        if encoding is None and stored.colour_space:
+            return apply_colour_space(scan, stored.colour_space)
         return scan
 
 
@@ -75,12 +79,20 @@ def _decode(path: Path) -> Stored:
         if header.startswith(TIFF_MAGIC) and not is_raw(header):
             pages = list_pages(file, header)
             check_size(*main_page(pages).size)
-            return read_raw(path) if holds_sensor_data(pages) else read_tiff(path, header, pages)
+            return (
+                read_raw(path, {**pages[0].tags, **main_page(pages).tags})
+                if holds_sensor_data(pages)
+                else read_tiff(path, header, pages)
+            )
     if not header:
         raise DexError("the file is empty")
     if is_heic(header):
         return read_heic(path)
-    return read_raw(path) if is_raw(header) else read_with_pillow(path, header)
+    if header.startswith(PNG_MAGIC):
+        return read_png(path)
+    if header.startswith(BMP_MAGIC):
+        return read_bmp(path)
+    return read_raw(path, {}) if is_raw(header) else read_common(path, header)
 
 
 def _fit_float_range(stored: Stored) -> Stored:

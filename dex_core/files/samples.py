@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from ..physics.arrays import Picture
+from ..physics.arrays import Picture, strips
 from .optional import require
 
 
@@ -21,10 +21,15 @@ def to_pillow(picture: Picture) -> Image.Image:
     return Image.fromarray(samples[..., 0] if samples.shape[2] == 1 else samples)
 
 
-def to_vips(picture: Picture, profile: bytes) -> Any:
+def to_vips(picture: Picture, profile: bytes | None = None) -> Any:
     """16 bits, tagged with `profile`."""
     pyvips = require("pyvips", "16-bit colour management")
-    interpretation = "rgb16" if picture.shape[2] == 3 else "grey16"
-    image = pyvips.Image.new_from_array(quantise(picture, np.uint16), interpretation=interpretation).copy()
-    image.set_type(pyvips.GValue.blob_type, "icc-profile-data", profile)
+    samples = np.empty(picture.shape, np.uint16)
+    for rows in strips(picture):
+        samples[rows] = quantise(picture[rows], np.uint16)
+    height, width, channels = picture.shape
+    image = pyvips.Image.new_from_memory(samples.data, width, height, channels, "ushort")
+    image = image.copy(interpretation="rgb16" if channels == 3 else "grey16")
+    if profile:
+        image.set_type(pyvips.GValue.blob_type, "icc-profile-data", profile)
     return image

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import DexError
+from ..metadata import NO_METADATA, Metadata
+from .colour_spaces import ColourSpace
 from .scan import Encoding
 
 MOST_PIXELS = 400_000_000
@@ -22,9 +24,10 @@ class Stored:
     """As EXIF numbers them."""
     profile: bytes | None = None
     encoding: Encoding | None = None
-    """What the file says by other means than `profile`."""
-    gamma: float | None = None
-    """The power that turns samples into light, where a PNG gives only that."""
+    """What the format itself implies."""
+    colour_space: ColourSpace | None = None
+    """Counts after `profile`, and before `encoding`."""
+    metadata: Metadata = NO_METADATA
     notes: dict[str, Any] = field(default_factory=dict)
 
     def upright(self) -> np.ndarray:

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
+from PIL import Image
 from PIL.ExifTags import Base as Tag
 from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
 from ..errors import DexError
 from .optional import require
-from .pillow_reader import read_with_pillow
 from .stored import Stored
 
 TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -83,7 +83,8 @@ def read_tiff(path: Path, header: bytes, pages: list[Page]) -> Stored:
     if bits not in (1, 2, 4, 8, 16, 32):
         raise DexError(f"TIFF with {bits} bits a sample is not supported; save it with 16")
     if tags.get(Tag.PhotometricInterpretation) == _CIELAB and bits == 8:
-        return read_with_pillow(path, header)  # libvips fails on this one layout.
+        with Image.open(path) as lab:  # libvips fails on this one layout.
+            return Stored(np.asarray(lab.convert("RGB")), "TIFF", encoding="srgb")
     content = bytearray(path.read_bytes())
     orientation, profile = tags.get(Tag.Orientation, 1), tags.get(Tag.InterColorProfile) or None
     notes = {"pages": len(pages), "page_read": pages.index(page) + 1} if len(pages) > 1 else {}

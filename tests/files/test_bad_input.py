@@ -32,7 +32,9 @@ def test_files_that_are_no_pictures(tmp_path, content, cause):
 
 
 @pytest.mark.parametrize("kept", [0.02, 0.5, 0.95])
-@pytest.mark.parametrize("name", ["8.jpg", "8.png", "8.webp", "8.tif", "16.png", "16.tiff", "strips.tif", "tiles.tif"])
+@pytest.mark.parametrize(
+    "name", ["8.jpg", "8.png", "8.webp", "8.bmp", "8.gif", "8.tif", "16.png", "16.tiff", "strips.tif", "tiles.tif"]
+)
 def test_cut_off_files(tmp_path, photo, deep, name, kept, monkeypatch, capfd):
     monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", True)  # As other packs leave it.
     path = tmp_path / name
@@ -81,10 +83,11 @@ def test_the_size_limit_is_read_from_the_header(tmp_path, claim):
     assert "20001x20000 pixels is over the limit of 400 megapixels" in refusal(tmp_path / "scan")
 
 
-def test_pillows_own_limit_is_lifted_only_for_us(tmp_path, photo, monkeypatch):
+@pytest.mark.parametrize("name", ["scan.png", "scan.jpg", "scan.webp", "scan.bmp", "scan.gif", "scan.tif"])
+def test_pillows_own_limit_is_neither_heeded_nor_changed(tmp_path, photo, monkeypatch, name):
+    Image.fromarray(photo).save(tmp_path / name)
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
-    Image.fromarray(photo).save(tmp_path / "scan.png")
-    assert read_scan(tmp_path / "scan.png").pixels.shape == photo.shape
+    assert read_scan(tmp_path / name).pixels.shape == photo.shape
     assert Image.MAX_IMAGE_PIXELS == 100
 
 

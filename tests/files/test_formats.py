@@ -12,7 +12,7 @@ from dex_core.errors import DexError
 from dex_core.files.read import read_scan
 from dex_core.files.scan import Scan
 
-ORIENTATION, DNG_VERSION, LINEAR_RAW = 274, 50706, 34892
+ORIENTATION = 274
 
 
 def assert_reads_as(path, samples):
@@ -115,45 +115,6 @@ def test_a_picture_nested_under_its_preview(tmp_path, photo, deep):
     assert_reads_as(tmp_path / "scan.nef", deep)
 
 
-def write_dng(path, samples, nested=False, orientation=1, more_tags=(), photometric=LINEAR_RAW):
-    tags = [(DNG_VERSION, "B", 4, (1, 4, 0, 0)), (ORIENTATION, "H", 1, orientation), (271, "s", 0, "Scanner")]
-    tags += more_tags
-    with tifffile.TiffWriter(path) as writer:
-        if nested:
-            writer.write(np.zeros((8, 8, 3), np.uint8), subifds=1, subfiletype=1, extratags=tags)
-        writer.write(samples, photometric="minisblack", planarconfig="contig", extratags=[] if nested else tags)
-    with tifffile.TiffFile(path, mode="r+") as file:
-        page = file.pages[0].pages[0] if nested else file.pages[0]
-        page.tags["PhotometricInterpretation"].overwrite(photometric)
-
-
-@pytest.mark.parametrize("nested", [False, True])
-@pytest.mark.parametrize("channels", [1, 3, 4])
-def test_scanner_dng(tmp_path, deep, nested, channels):
-    write_dng(tmp_path / "scan.tif", with_infrared(deep)[..., :channels].squeeze(), nested)
-    assert_reads_as(tmp_path / "scan.tif", deep[..., : min(channels, 3)])
-    assert read_scan(tmp_path / "scan.tif").encoding == "linear"
-
-
-@pytest.mark.parametrize("mosaic", [False, True])
-def test_camera_raw_is_linear_balanced_and_not_brightened(tmp_path, mosaic):
-    xyz_to_srgb = np.array([[3.2406, -1.5372, -0.4986], [-0.9689, 1.8758, 0.0415], [0.0557, -0.2040, 1.0570]])
-    sensitivity = np.array([0.5, 1, 0.7])
-    tags = [
-        (tag, "2i", values.size, [part for value in values.ravel() for part in (round(1e4 * value), 10000)])
-        for tag, values in ((50721, sensitivity[:, None] * xyz_to_srgb), (50728, sensitivity))  # Matrix, neutral.
-    ]
-    rows, columns = np.indices((64, 96))
-    orange_mask = np.linspace(0.1, 0.8, 96)[columns, None] * [1.6, 0.6, 0.3]
-    samples = np.uint16(65535 * orange_mask * sensitivity)
-    if mosaic:
-        tags += [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]  # RGGB
-        samples = samples[rows, columns, rows % 2 + columns % 2]
-    write_dng(tmp_path / "scan.dng", samples, more_tags=tags, photometric=32803 if mosaic else LINEAR_RAW)
-    light = read_scan(tmp_path / "scan.dng").to_linear()
-    np.testing.assert_allclose(light[4:-4, 4:-4], 0.5 * orange_mask[4:-4, 4:-4], rtol=0.02)
-
-
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_orientations(tmp_path, photo, orientation):
     exif = Image.Exif()
@@ -165,8 +126,11 @@ def test_orientations(tmp_path, photo, orientation):
         assert_reads_as(tmp_path / name, upright)
     tifffile.imwrite(tmp_path / "scan.tif", photo, extratags=[(ORIENTATION, "H", 1, orientation)])
     assert_reads_as(tmp_path / "scan.tif", upright)
-    write_dng(tmp_path / "scan.dng", photo * np.uint16(257), orientation=orientation)
-    assert_reads_as(tmp_path / "scan.dng", upright)
+
+
+def test_untagged_inks(tmp_path, photo):
+    Image.fromarray(photo).convert("CMYK").save(tmp_path / "scan.jpg", quality=100)
+    assert np.abs(255 * read_scan(tmp_path / "scan.jpg").pixels - photo).mean() < 0.5
 
 
 def test_grey_stored_as_rgb_has_one_channel(photo):
@@ -176,18 +140,13 @@ def test_grey_stored_as_rgb_has_one_channel(photo):
     assert Scan.from_array(grey).pixels.shape[2] == 3
 
 
-def test_jpeg_and_8_bit_png_need_no_other_reader(tmp_path, photo, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pyvips", None)
-    for name in ("scan.jpg", "scan.png", "scan.tif"):
-        Image.fromarray(photo).save(tmp_path / name)
-    assert read_scan(tmp_path / "scan.jpg").pixels.shape == read_scan(tmp_path / "scan.png").pixels.shape
-    with pytest.raises(DexError, match=r"scan\.tif.*pip install pyvips pyvips-binary"):
-        read_scan(tmp_path / "scan.tif")
-
-
 @pytest.mark.parametrize(
     ("start", "module", "package"),
-    [(b"\0\0\0\x18ftypheic", "pillow_heif", "pillow-heif"), (b"FUJIFILMCCD-RAW ", "rawpy", "rawpy")],
+    [
+        (b"\0\0\0\x18ftypheic", "pillow_heif", "pillow-heif"),
+        (b"FUJIFILMCCD-RAW ", "rawpy", "rawpy"),
+        (b"\xff\xd8\xff", "pyvips", "pyvips pyvips-binary"),
+    ],
 )
 def test_a_missing_optional_reader_is_named(tmp_path, monkeypatch, start, module, package):
     monkeypatch.setitem(sys.modules, module, None)

@@ -108,8 +108,20 @@ def test_real_profiles_agree_with_littlecms(data_folder):
     assert read_scan(data_folder / "scans" / "colour_pos_pier.jpg").encoding == "srgb"
 
 
-def test_png_gamma(tmp_path, photo):
+@pytest.mark.parametrize("kind", [np.uint8, np.uint16])
+def test_a_grey_profile_whose_curve_gives_lightness(tmp_path, kind):
+    profile = make_profile("grey", 1).replace(b"GRAYXYZ ", b"GRAYLab ")
+    lightness = np.tile(np.array([0, 0.04, 0.2, 0.5, 0.8, 1]), (4, 1))
+    tifffile.imwrite(tmp_path / "scan.tif", np.rint(lightness * np.iinfo(kind).max).astype(kind), iccprofile=profile)
+    light = read_scan(tmp_path / "scan.tif").to_linear()[0, :, 0]
+    np.testing.assert_allclose(light, [0, 0.00443, 0.02989, 0.18419, 0.56681, 1], rtol=0.025)
+
+
+def test_a_png_with_megabytes_of_profile_and_text(tmp_path, photo):
+    profile = make_profile("adobe", 2.2, priv=b"data" + bytes(10_000_000))
     chunks = PngImagePlugin.PngInfo()
-    chunks.add(b"gAMA", struct.pack(">I", 50000))
-    Image.fromarray(photo).save(tmp_path / "scan.png", pnginfo=chunks)
-    np.testing.assert_allclose(read_scan(tmp_path / "scan.png").to_linear(), (photo / 255) ** 2, atol=1e-6)
+    chunks.add_itxt("XML:com.adobe.xmp", "<x>" + " " * 10_000_000 + "</x>", zip=True)
+    chunks.add_text("Comment", "x" * 10_000_000)
+    samples = encoded(photo / 255, "adobe", 2.2, np.uint8)
+    Image.fromarray(samples).save(tmp_path / "scan.png", icc_profile=profile, pnginfo=chunks)
+    assert np.abs(255 * read_scan(tmp_path / "scan.png").to_srgb() - photo).mean() < 0.4

@@ -56,9 +56,11 @@ def test_pillow_finds_the_picture_and_a_profile_that_suits_it(tmp_path, photo, s
     assert np.abs(samples - large).mean() <= (3 if suffix == "jpg" else 0)
 
 
-def test_the_default_format_needs_no_other_library(tmp_path, separated, monkeypatch):
+def test_a_missing_library_is_named_before_anything_is_written(tmp_path, photo, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyvips", None)
-    assert set(results.save_results(tmp_path, "frame", *separated)) == set(tmp_path.iterdir())
+    with pytest.raises(DexError, match=r"writing 16-bit PNG .* pip install pyvips pyvips-binary"):
+        write_picture(tmp_path / "out" / "layer.png", np.float32(photo / 255))
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_report(tmp_path, separated):
