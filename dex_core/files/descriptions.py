@@ -14,28 +14,32 @@ from ..metadata import Metadata
 from .png_reader import METRES_PER_INCH
 from .tags import INCH
 
-_EXIF_VERSION = b"0232"
+_NO_UNIT = 1
 _EXIF_MARK = b"Exif\0\0"
 
 
-def text_tags(metadata: Metadata) -> dict[int, bytes]:
-    """In UTF-8, which readers expect of names although the specifications say ASCII."""
-    texts = {Tag.Artist: metadata.artist, Tag.Copyright: metadata.copyright}
-    if metadata.date:
-        texts[Tag.DateTime] = f"{metadata.date.year:04}:{metadata.date:%m:%d %H:%M:%S}"
-    return {tag: text.encode() for tag, text in texts.items() if text}
+def tiff_tags(metadata: Metadata) -> dict[int, Any]:
+    """TIFF must state a resolution, but may leave it without a unit."""
+    return {Tag.XResolution: 1, Tag.YResolution: 1, Tag.ResolutionUnit: _NO_UNIT, **_tags(metadata)}
 
 
 def exif_block(metadata: Metadata) -> bytes:
     """As JPEG holds it. Empty where there is nothing to say."""
-    tags: dict[int, Any] = text_tags(metadata)
+    exif = Image.Exif()
+    exif.update(_tags(metadata))
+    return exif.tobytes() if exif else b""
+
+
+def _tags(metadata: Metadata) -> dict[int, Any]:
+    """Names are in UTF-8, which readers expect although the specifications say ASCII."""
+    names = {Tag.Artist: metadata.artist, Tag.Copyright: metadata.copyright}
+    tags: dict[int, Any] = {tag: name.encode() for tag, name in names.items() if name}
     if metadata.dpi:
         tags |= {Tag.XResolution: metadata.dpi[0], Tag.YResolution: metadata.dpi[1], Tag.ResolutionUnit: INCH}
     if metadata.date:
-        tags[IFD.Exif] = {Tag.ExifVersion: _EXIF_VERSION, Tag.DateTimeOriginal: tags[Tag.DateTime].decode()}
-    exif = Image.Exif()
-    exif.update(tags)
-    return exif.tobytes() if tags else b""
+        date = f"{metadata.date.year:04}:{metadata.date:%m:%d %H:%M:%S}"
+        tags |= {Tag.DateTime: date, IFD.Exif: {Tag.DateTimeOriginal: date}}
+    return tags
 
 
 def png_chunks(metadata: Metadata, profile: bytes) -> bytes:

@@ -5,7 +5,7 @@ from types import ModuleType
 
 from ..errors import DexError
 
-_PACKAGES = {"pyvips": "pyvips pyvips-binary", "rawpy": "rawpy", "pillow_heif": "pillow-heif"}
+_PACKAGES = {"tifftools": "tifftools", "pyvips": "pyvips pyvips-binary", "rawpy": "rawpy", "pillow_heif": "pillow-heif"}
 
 
 def require(module: str, purpose: str) -> ModuleType:

@@ -17,15 +17,36 @@ from .optional import require
 from .samples import quantise
 from .stored import Stored, check_size
 from .tags import Tags, exif_tags, numbers, read_metadata
+from .tiff_pages import Page, main_page
 
 _MAGIC = (b"IIRO", b"IIRS", b"MMOR", b"IIU\0", b"FUJIFILM", b"\0MRM", b"II\x1a\0\0\0HEAPCCDR")
 _ORIENTATION_OF_FLIP = (1, 2, 4, 3, 5, 8, 6, 7)
+_SENSOR_PHOTOMETRICS = (32803, 34892)  # A colour filter array, and DNG's linear raw.
+_MAKERS_COMPRESSIONS = (32767, 32769, 32770, 32772, 34713, 65000, 65535)  # Sony, Samsung, Nikon, Kodak, Pentax.
+_SONY_RAW_TYPE = 0x7000
 _D65_XYZ = np.array([0.95046, 1, 1.08906])
 
 
 def is_raw(header: bytes) -> bool:
     """The raw formats that their first bytes give away; the others look like any TIFF."""
     return header.startswith(_MAGIC) or header[4:12] == b"ftypcrx " or header[8:11] == b"CR\x02"
+
+
+def sensor_tags(pages: list[Page], header: bytes) -> Tags | None:
+    """None for an ordinary TIFF. In DNG and most camera raws, the first page is only a preview, or has no size."""
+    first, sensor = pages[0].tags, [page for page in pages if _is_sensor_data(page.tags)]
+    only_libraw_finds_it = Tag.Make in first and 0 in main_page(pages).size
+    if sensor or only_libraw_finds_it or Tag.DNGVersion in first or is_raw(header):
+        return {**first, **main_page(sensor or pages).tags}
+    return None
+
+
+def _is_sensor_data(tags: Tags) -> bool:
+    return (
+        tags.get(Tag.PhotometricInterpretation) in _SENSOR_PHOTOMETRICS
+        or tags.get(Tag.Compression) in _MAKERS_COMPRESSIONS
+        or _SONY_RAW_TYPE in tags
+    )
 
 
 def read_raw(path: Path, tags: Tags) -> Stored:

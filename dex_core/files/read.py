@@ -17,10 +17,11 @@ from .common_reader import read_common
 from .heic_reader import is_heic, read_heic
 from .icc import apply_profile
 from .png_reader import PNG_MAGIC, read_png
-from .raw_reader import is_raw, read_raw
+from .raw_reader import is_raw, read_raw, sensor_tags
 from .scan import Encoding, Scan
-from .stored import Stored, check_size
-from .tiff_reader import TIFF_MAGIC, holds_sensor_data, list_pages, main_page, read_tiff
+from .stored import Stored
+from .tiff_pages import TIFF_MAGIC, list_pages, open_tiff
+from .tiff_reader import read_tiff
 
 SCAN_SUFFIXES = (
     *(".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".heic", ".heif", ".dng"),
@@ -76,14 +77,11 @@ def fits(mask: np.ndarray, scan_size: Size) -> bool:
 def _decode(path: Path) -> Stored:
     with path.open("rb") as file:
         header = file.read(32)
-        if header.startswith(TIFF_MAGIC) and not is_raw(header):
-            pages = list_pages(file, header)
-            check_size(*main_page(pages).size)
-            return (
-                read_raw(path, {**pages[0].tags, **main_page(pages).tags})
-                if holds_sensor_data(pages)
-                else read_tiff(path, header, pages)
-            )
+    if header.startswith(TIFF_MAGIC):
+        with open_tiff(path) as file:
+            pages = list_pages(file)
+            tags = sensor_tags(pages, header)
+            return read_raw(path, tags) if tags else read_tiff(path, pages)
     if not header:
         raise DexError("the file is empty")
     if is_heic(header):

@@ -1,146 +1,166 @@
-"""TIFF in any layout, through libvips. Pillow reads only the tags."""
+"""TIFF in any layout. libvips decodes it; a layout that it refuses or alters is handed to it as plain numbers."""
 
-import struct
-from dataclasses import dataclass
+import io
+import math
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
-from PIL import Image
 from PIL.ExifTags import Base as Tag
-from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
 from ..errors import DexError
+from ..physics.arrays import strips
+from .colour_spaces import lab_to_srgb
+from .libvips import load, samples_of
 from .optional import require
-from .stored import Stored
+from .samples import quantise
+from .stored import Stored, check_size
+from .tags import Tags, numbers, read_metadata, tagged_colour_space
+from .tiff_pages import Page, main_page
 
-TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-_MOST_PAGES = 16
-_SENSOR_PHOTOMETRICS = (32803, 34892)  # A colour filter array, and DNG's linear raw.
+_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB, _INKS, _YCBCR, _CIELAB, _ICCLAB = 0, 1, 2, 5, 6, 8, 9
 _ASSOCIATED_ALPHA = 1
-_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB, _CIELAB = 0, 1, 2, 8
 _SEPARATE_PLANES = 2
-_SHORT = 3
-_CLASSIC_VERSION = 42
-_LAYOUT_TAGS = (Tag.ImageWidth, Tag.ImageLength, Tag.TileWidth, Tag.TileLength, Tag.Compression, Tag.Predictor)
+_UNSIGNED = 1
+_SEGMENT_TAGS = (Tag.StripOffsets, Tag.StripByteCounts, Tag.TileOffsets, Tag.TileByteCounts)
+_CODING_TAGS = (
+    *(Tag.ImageLength, Tag.RowsPerStrip, Tag.TileLength),
+    *(Tag.Compression, Tag.Predictor, Tag.FillOrder, Tag.JPEGTables),
+)
 
 
-@dataclass(frozen=True)
-class Page:
-    tags: ImageFileDirectory_v2
-    offset: int
-    address: dict[str, int]
-    """How libvips is asked for this page."""
-
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.tags.get(Tag.ImageWidth, 0), self.tags.get(Tag.ImageLength, 0)
-
-    @property
-    def extent(self) -> tuple[int, int]:
-        return self.size[0] * self.size[1], self.tags.get(Tag.SamplesPerPixel, 1)
-
-
-def list_pages(file: BinaryIO, header: bytes) -> list[Page]:
-    """`file` must stay open while the pages are used: from version 13, Pillow reads a tag when it is asked for."""
-    # Pillow knows BigTIFF only by its little-endian magic, but takes the byte order apart from that.
-    start = b"II+\0" + header[4:16] if _is_big(header) else header[:8]
-
-    def page_at(offset: int, **address: int) -> Page:
-        tags = ImageFileDirectory_v2(start, prefix=header[:2])
-        file.seek(offset)
-        tags.load(file)
-        return Page(tags, offset, address)
-
-    pages: list[Page] = []
-    offset = ImageFileDirectory_v2(start, prefix=header[:2]).next
-    while offset and len(pages) < _MOST_PAGES and all(offset != page.offset for page in pages):
-        pages.append(page_at(offset, page=len(pages)))
-        offset = pages[-1].tags.next
-    if not pages or 0 in pages[0].size:
-        raise DexError("the file is damaged or cut off: it lacks its TIFF directory")
-    nested = np.atleast_1d(pages[0].tags.get(Tag.SubIFDs, ()))[:_MOST_PAGES]
-    return pages + [page_at(int(offset), subifd=index) for index, offset in enumerate(nested)]
+def read_tiff(path: Path, pages: list[Page]) -> Stored:
+    page = main_page(pages)
+    tags, photometric = page.tags, page.tags.get(Tag.PhotometricInterpretation)
+    check_size(*page.size)
+    if 0 in page.size or any(tag <= Tag.JPEGTables or tag == Tag.InterColorProfile for tag in page.lost_tags):
+        raise DexError("the file is damaged or cut off: its TIFF directory is incomplete")
+    if _needs_plain_reading(tags):
+        samples = _interpreted(_plain_samples(page), tags)
+    else:
+        samples = _decoded(path.read_bytes(), tags, **page.address)
+        if photometric == _WHITE_IS_ZERO and samples.dtype.kind == "f":
+            samples = 1 - samples  # libvips inverts only integers.
+    grey = photometric in (_WHITE_IS_ZERO, _BLACK_IS_ZERO) and samples.shape[2] - len(_extras(tags)) < 3
+    samples, orientation = samples[..., : 2 if grey else 4], tags.get(Tag.Orientation, 1)
+    notes = {"pages": len(pages), "page_read": pages.index(page) + 1} if len(pages) > 1 else {}
+    if _is_packed(tags):
+        notes["bit_depth"] = _bits(tags)
+    described = {**pages[0].tags, **tags}
+    metadata = read_metadata(described, described.get(Tag.XMLPacket))
+    if photometric in (_INKS, _CIELAB, _ICCLAB):
+        return Stored(samples, "TIFF", orientation, encoding="srgb", metadata=metadata, notes=notes)
+    profile, space = tags.get(Tag.InterColorProfile) or None, tagged_colour_space(tags)
+    return Stored(samples, "TIFF", orientation, profile, colour_space=space, metadata=metadata, notes=notes)
 
 
-def holds_sensor_data(pages: list[Page]) -> bool:
-    """DNG and most camera raws are TIFF files, whose first page is only a preview."""
-    return any(
-        Tag.DNGVersion in page.tags or page.tags.get(Tag.PhotometricInterpretation) in _SENSOR_PHOTOMETRICS
-        for page in pages
+def _needs_plain_reading(tags: Tags) -> bool:
+    return (
+        _is_packed(tags)
+        or (_planes(tags) > 1 and tags.get(Tag.PhotometricInterpretation) != _YCBCR)
+        or tags.get(Tag.PhotometricInterpretation) in (_CIELAB, _ICCLAB)
+        or _ASSOCIATED_ALPHA in _extras(tags)  # Often infrared, and libvips would divide the picture by it.
     )
 
 
-def main_page(pages: list[Page]) -> Page:
-    """The frame, among previews and infrared pages: the first of the largest, with the most channels."""
-    return max(pages, key=lambda page: page.extent)
+def _decoded(content: bytes, tags: Tags, **address: int) -> np.ndarray:
+    # A missing or damaged tile is only a warning, and comes out black.
+    return samples_of(load("TIFF", content, "warning" if Tag.TileOffsets in tags else "error", **address))
 
 
-def read_tiff(path: Path, header: bytes, pages: list[Page]) -> Stored:
-    page = main_page(pages)
-    tags = page.tags
-    bits = tags.get(Tag.BitsPerSample, (1,))[0]
-    if bits not in (1, 2, 4, 8, 16, 32):
-        raise DexError(f"TIFF with {bits} bits a sample is not supported; save it with 16")
-    if tags.get(Tag.PhotometricInterpretation) == _CIELAB and bits == 8:
-        with Image.open(path) as lab:  # libvips fails on this one layout.
-            return Stored(np.asarray(lab.convert("RGB")), "TIFF", encoding="srgb")
-    content = bytearray(path.read_bytes())
-    orientation, profile = tags.get(Tag.Orientation, 1), tags.get(Tag.InterColorProfile) or None
-    notes = {"pages": len(pages), "page_read": pages.index(page) + 1} if len(pages) > 1 else {}
-    if tags.get(Tag.PlanarConfiguration) == _SEPARATE_PLANES and Tag.TileOffsets in tags:
-        return Stored(_tiled_planes(content, tags), "TIFF", orientation, profile, notes=notes)
-    _untag_associated_alpha(content, header, page)
-    image = _open(content, tiled=Tag.TileOffsets in tags, **page.address)
-    if image.interpretation in ("cmyk", "lab", "labs"):
-        return Stored(image.colourspace("rgb16").numpy(), "TIFF", orientation, encoding="srgb", notes=notes)
-    samples = np.atleast_3d(image.numpy())[..., :4]
-    if tags.get(Tag.PhotometricInterpretation) == _WHITE_IS_ZERO and samples.dtype.kind == "f":
-        samples = 1 - samples  # libvips inverts only integers.
-    return Stored(samples, "TIFF", orientation, profile, notes=notes)
+def _plain_samples(page: Page) -> np.ndarray:
+    """Each plane is described as a grey picture of its own, and each packed sample as a few smaller ones."""
+    tags, bits, planes = page.tags, _bits(page.tags), _planes(page.tags)
+    channels, number_format = tags.get(Tag.SamplesPerPixel, 1) // planes, _first(tags, Tag.SampleFormat, _UNSIGNED)
+    packed = _is_packed(tags)
+    if packed and (bits > 16 or number_format != _UNSIGNED):
+        raise DexError(f"TIFF with such samples of {bits} bits is not supported; save it with 16")
+    piece_bits = math.gcd(bits, 4) if packed else bits
+    widening, bands = (channels * bits // piece_bits, 1) if packed else (1, channels)
+    layout: dict[int, Any] = {
+        **{tag: tags[tag] * widening for tag in (Tag.ImageWidth, Tag.TileWidth) if tag in tags},
+        Tag.PhotometricInterpretation: _BLACK_IS_ZERO,
+        Tag.SamplesPerPixel: bands,
+        Tag.ExtraSamples: [0] * (bands - 1) or None,
+        Tag.BitsPerSample: [piece_bits] * bands,
+        Tag.SampleFormat: [number_format] * bands,
+    }
+    decoded = []
+    for plane in range(planes):
+        segments = {
+            int(tag): np.reshape(tags[tag], (planes, -1))[plane].tolist() for tag in _SEGMENT_TAGS if tag in tags
+        }
+        _refuse_cut_off(segments, page.directory["size"])
+        described = io.BytesIO()
+        page.write(described, {**layout, **segments}, _CODING_TAGS)
+        decoded.append(_decoded(described.getvalue(), tags))
+    if packed:
+        decoded = [_unpacked(pieces, piece_bits, bits).reshape(len(pieces), -1, channels) for pieces in decoded]
+    return np.concatenate(decoded, axis=2)
 
 
-def _open(content: bytearray, tiled: bool, **address: int) -> Any:
-    """The image only borrows `content`, which must outlive it."""
-    pyvips = require("pyvips", "reading TIFF")
-    source = pyvips.Source.new_from_memory(content)
-    fail_on = "warning" if tiled else "error"  # A missing or damaged tile is only a warning, and comes out black.
-    return pyvips.Image.tiffload_source(source, access="sequential", fail_on=fail_on, unlimited=True, **address)
+def _refuse_cut_off(segments: dict[int, Any], file_size: int) -> None:
+    if len(segments) != 2 or np.sum(list(segments.values()), axis=0).max() > file_size:
+        raise DexError("the file is damaged: it is cut off")
 
 
-def _tiled_planes(content: bytearray, tags: ImageFileDirectory_v2) -> np.ndarray:
-    """libvips refuses tiles in separate planes, so each plane is described to it as a grey picture of its own."""
-    count, photometric = tags.get(Tag.SamplesPerPixel, 1), tags.get(Tag.PhotometricInterpretation, _BLACK_IS_ZERO)
-    if photometric > _RGB:
-        raise DexError("tiled TIFF in separate planes is supported only in grey and RGB")
-    tiles = len(tags[Tag.TileOffsets]) // count
-    planes = []
-    for index in range(min(count, 4)):
-        plane = ImageFileDirectory_v2(prefix=tags.prefix)
-        plane.update({tag: tags[tag] for tag in _LAYOUT_TAGS if tag in tags})
-        plane.update({tag: tags[tag][0] for tag in (Tag.BitsPerSample, Tag.SampleFormat) if tag in tags})
-        plane[Tag.PhotometricInterpretation] = min(photometric, _BLACK_IS_ZERO)
-        for tag in (Tag.TileOffsets, Tag.TileByteCounts):
-            plane[tag] = tags[tag][index * tiles : (index + 1) * tiles]
-        described = content + plane.tobytes(len(content))
-        described[2:8] = struct.pack(_byte_order(tags.prefix) + "HI", _CLASSIC_VERSION, len(content))
-        planes.append(_open(described, tiled=True).numpy())
-    return np.stack(planes, -1)
+def _unpacked(pieces: np.ndarray, piece_bits: int, bits: int) -> np.ndarray:
+    """In 16 bits. libvips has spread each piece over 0..255, and the most significant comes first."""
+    pieces = pieces.reshape(len(pieces), -1, bits // piece_bits)
+    values = np.zeros(pieces.shape[:2], np.uint16)
+    for index in range(pieces.shape[2]):
+        values <<= piece_bits
+        values |= pieces[..., index] >> (8 - piece_bits)
+    return np.rint(np.linspace(0, 65535, 2**bits)).astype(np.uint16)[values]
 
 
-def _byte_order(header: bytes) -> str:
-    return "<" if header[:2] == b"II" else ">"
+def _interpreted(samples: np.ndarray, tags: Tags) -> np.ndarray:
+    """Plain numbers as grey or RGB."""
+    photometric = tags.get(Tag.PhotometricInterpretation, _BLACK_IS_ZERO)
+    if photometric == _WHITE_IS_ZERO:
+        samples[..., 0] = 1 - samples[..., 0] if samples.dtype.kind == "f" else ~samples[..., 0]
+    elif photometric in (_CIELAB, _ICCLAB) and samples.shape[2] >= 3:
+        return _from_lab(samples[..., :3], signed=photometric == _CIELAB)
+    elif photometric == _INKS:
+        pyvips = require("pyvips", "reading TIFF")
+        inks = pyvips.Image.new_from_array(samples[..., :4], interpretation="cmyk").copy()
+        if profile := tags.get(Tag.InterColorProfile):
+            inks.set_type(pyvips.GValue.blob_type, "icc-profile-data", profile)
+        return samples_of(inks)
+    elif photometric not in (_BLACK_IS_ZERO, _RGB):
+        raise DexError("TIFF in this layout is supported only in grey, RGB, CMYK and Lab")
+    return samples
 
 
-def _is_big(header: bytes) -> bool:
-    return b"+" in header[2:4]
+def _from_lab(samples: np.ndarray, signed: bool) -> np.ndarray:
+    """Lab needs no profile: the one that such a file may carry says only that it is Lab."""
+    srgb = np.empty(samples.shape, np.uint16)
+    for rows in strips(samples):
+        lab = samples[rows].astype(np.float32)
+        if samples.dtype.kind == "u":
+            step = 256 ** (samples.itemsize - 1)
+            lab[..., 0] *= 100 / (256 * step - 1 if signed else 255 * step)
+            lab[..., 1:] = (lab[..., 1:] / step + 128 * signed) % 256 - 128
+        srgb[rows] = quantise(lab_to_srgb(lab), np.uint16)
+    return srgb
 
 
-def _untag_associated_alpha(content: bytearray, header: bytes, page: Page) -> None:
-    """Some scanners tag infrared as associated alpha, and libvips would then divide the picture by it."""
-    if page.tags.get(Tag.ExtraSamples) != (_ASSOCIATED_ALPHA,):
-        return
-    layout = _byte_order(header) + ("HHQH" if _is_big(header) else "HHIH")
-    at = content.find(struct.pack(layout, Tag.ExtraSamples, _SHORT, 1, _ASSOCIATED_ALPHA), page.offset)
-    if at >= 0:
-        struct.pack_into(layout, content, at, Tag.ExtraSamples, _SHORT, 1, 0)
+def _first(tags: Tags, tag: int, default: int) -> int:
+    return int((numbers(tags, tag) or [default])[0])
+
+
+def _bits(tags: Tags) -> int:
+    return _first(tags, Tag.BitsPerSample, 1)
+
+
+def _is_packed(tags: Tags) -> bool:
+    """In a way that libvips does not undo."""
+    return _bits(tags) not in ((8, 16, 32) if tags.get(Tag.SamplesPerPixel, 1) > 1 else (1, 2, 4, 8, 16, 32))
+
+
+def _planes(tags: Tags) -> int:
+    return tags.get(Tag.SamplesPerPixel, 1) if tags.get(Tag.PlanarConfiguration) == _SEPARATE_PLANES else 1
+
+
+def _extras(tags: Tags) -> list[float]:
+    return numbers(tags, Tag.ExtraSamples)

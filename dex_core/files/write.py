@@ -1,5 +1,6 @@
 """Pictures to 16-bit PNG, 16-bit TIFF or JPEG, each with its colour profile."""
 
+import io
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
@@ -7,10 +8,11 @@ from ..errors import DexError
 from ..metadata import NO_METADATA, Metadata
 from ..physics.arrays import Picture
 from .atomic import written_together
-from .descriptions import exif_block, png_chunks
+from .descriptions import exif_block, png_chunks, tiff_tags
 from .optional import require
 from .samples import to_pillow, to_vips
 from .srgb_profiles import srgb_profile
+from .tiff_pages import list_pages
 
 _JPEG_LONGEST_SIDE = 65500
 _PNG_HEADER_BYTES = 33
@@ -37,6 +39,8 @@ def encoder(picture_format: str) -> Encoder:
         raise DexError(f"cannot write the format {picture_format!r}; choose from {', '.join(FORMATS)}")
     if name != "jpg":
         require("pyvips", f"writing 16-bit {name.upper()}")
+    if name == "tiff":
+        require("tifftools", "writing TIFF")
     return _ENCODERS[name]
 
 
@@ -51,7 +55,8 @@ def _encode_png(file: BinaryIO, picture: Picture, metadata: Metadata = NO_METADA
 
 def _encode_tiff(file: BinaryIO, picture: Picture, metadata: Metadata = NO_METADATA) -> None:
     image = to_vips(picture, srgb_profile(picture.shape[2]))
-    file.write(image.tiffsave_buffer(compression="deflate", predictor="horizontal", level=1))
+    (page,) = list_pages(io.BytesIO(image.tiffsave_buffer(compression="deflate", predictor="horizontal", level=1)))
+    page.write(file, tiff_tags(metadata))  # libvips writes no date, artist or copyright.
 
 
 def _encode_jpeg(file: BinaryIO, picture: Picture, metadata: Metadata = NO_METADATA) -> None:

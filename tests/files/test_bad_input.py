@@ -33,7 +33,8 @@ def test_files_that_are_no_pictures(tmp_path, content, cause):
 
 @pytest.mark.parametrize("kept", [0.02, 0.5, 0.95])
 @pytest.mark.parametrize(
-    "name", ["8.jpg", "8.png", "8.webp", "8.bmp", "8.gif", "8.tif", "16.png", "16.tiff", "strips.tif", "tiles.tif"]
+    "name",
+    ["8.jpg", "8.png", "8.webp", "8.bmp", "8.gif", "8.tif", "16.png", "16.tiff", "strips.tif", "tiles.tif", "lab.tif"],
 )
 def test_cut_off_files(tmp_path, photo, deep, name, kept, monkeypatch, capfd):
     monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", True)  # As other packs leave it.
@@ -42,11 +43,27 @@ def test_cut_off_files(tmp_path, photo, deep, name, kept, monkeypatch, capfd):
         Image.fromarray(photo).save(path)
     elif name.startswith("16"):
         write_picture(path, np.float32(deep / 65535))
+    elif name == "lab.tif":
+        tifffile.imwrite(path, deep, photometric="cielab")
     else:
         tifffile.imwrite(path, deep, compression="zlib", tile=(16, 16) if name == "tiles.tif" else None)
     path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
     assert "damaged" in refusal(path)
     assert ImageFile.LOAD_TRUNCATED_IMAGES and not capfd.readouterr().err
+
+
+@pytest.mark.parametrize(("kind", "cause"), [(np.float64, "64 bits is not supported"), (np.int16, "int16")])
+def test_samples_that_no_scanner_writes(tmp_path, photo, kind, cause):
+    tifffile.imwrite(tmp_path / "scan.tif", photo.astype(kind), photometric="rgb")
+    assert cause in refusal(tmp_path / "scan.tif")
+
+
+def test_tiff_directories_in_a_circle(tmp_path, photo):
+    tifffile.imwrite(tmp_path / "scan.tif", photo)
+    content = bytearray((tmp_path / "scan.tif").read_bytes())
+    struct.pack_into("<I", content, 10 + 12 * content[8], 8)
+    (tmp_path / "scan.tif").write_bytes(content)
+    assert "in a circle" in refusal(tmp_path / "scan.tif")
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])

@@ -4,6 +4,7 @@ import struct
 
 import numpy as np
 import pytest
+import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, PngImagePlugin
@@ -135,6 +136,19 @@ def test_colours_that_cannot_be_honoured_are_refused_unless_overridden(tmp_path,
     with pytest.raises(DexError, match=rf"scan\.png: its colours .*{cause}.* not supported"):
         read_scan(path)
     assert read_scan(path, "srgb").pixels.shape[:2] == read_mask(path).shape == photo.shape[:2]
+
+
+def test_tiff_colorimetry(tmp_path, photo):
+    def fractions(tag, values):
+        return tag, "2I", len(values), [part for value in values for part in (round(1e4 * value), 10000)]
+
+    def read(primaries):
+        tags = [fractions(Tag.WhitePoint, primaries[:2]), fractions(Tag.PrimaryChromaticities, primaries[2:])]
+        tifffile.imwrite(tmp_path / "scan.tif", np.asarray(stored(photo, TO_ADOBE, linear_to_srgb)), extratags=tags)
+        return read_scan(tmp_path / "scan.tif")
+
+    assert np.abs(255 * read(ADOBE).to_srgb() - photo).mean() < 0.4
+    assert read(SRGB_PRIMARIES).encoding is None  # Converters write these on linear scans too.
 
 
 def test_heic_nclx(tmp_path, photo):

@@ -21,7 +21,7 @@ from dex_core.physics.balance import Balance
 from dex_core.result import SeparationResult
 from dex_core.separation.finishing import Finish
 
-FORMATS = ["png", "jpg"]
+FORMATS = ["png", "tiff", "jpg"]
 STATED = Metadata((2400, 1200), datetime(1987, 6, 5, 4, 3, 2), "Zoë 山田", "© 1987 Zoë")
 XMP = """<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?><x:xmpmeta xmlns:x="adobe:ns:meta/">
 <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
@@ -32,12 +32,20 @@ XMP = """<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?><x:xmpmeta xmln
 </rdf:Description></rdf:RDF></x:xmpmeta><?xpacket end="w"?>"""
 
 
+STATED_TAGS = {
+    Tag.Artist: STATED.artist.encode(),
+    Tag.Copyright: STATED.copyright.encode(),
+    Tag.XResolution: 2400,
+    Tag.YResolution: 1200,
+    Tag.DateTime: "2020:01:01 00:00:00",
+    IFD.Exif: {Tag.DateTimeOriginal: "1987:06:05 04:03:02"},
+    IFD.GPSInfo: {GPS.GPSLatitudeRef: "N", GPS.GPSLatitude: (52, 31, 7), GPS.GPSMapDatum: "home address"},
+}
+
+
 def stated_exif():
     exif = Image.Exif()
-    exif.update({Tag.Artist: STATED.artist.encode(), Tag.Copyright: STATED.copyright.encode()})
-    exif.update({Tag.XResolution: 2400, Tag.YResolution: 1200, Tag.DateTime: "2020:01:01 00:00:00"})
-    exif[IFD.Exif] = {Tag.DateTimeOriginal: "1987:06:05 04:03:02"}
-    exif[IFD.GPSInfo] = {GPS.GPSLatitudeRef: "N", GPS.GPSLatitude: (52, 31, 7), GPS.GPSMapDatum: "home address"}
+    exif.update(STATED_TAGS)
     return exif.tobytes()
 
 
@@ -51,7 +59,9 @@ def saved_layers(scan_path, picture_format):
 @pytest.mark.parametrize("picture_format", FORMATS)
 @pytest.mark.parametrize("name", [*FORMATS, "webp"])
 def test_from_the_scan_to_the_layers(tmp_path, photo, name, picture_format):
-    Image.fromarray(photo).save(tmp_path / f"scan.{name}", exif=stated_exif())
+    stated = {"tiffinfo": STATED_TAGS} if name == "tiff" else {"exif": stated_exif()}
+    Image.fromarray(photo).save(tmp_path / f"scan.{name}", **stated)
+    assert b"home address" in (tmp_path / f"scan.{name}").read_bytes()
     paths = saved_layers(tmp_path / f"scan.{name}", picture_format)
     for path, dpi in ((paths.layer_a, (2400, 1200)), (paths.layer_b, (1200, 2400))):
         with Image.open(path) as image:
@@ -60,7 +70,7 @@ def test_from_the_scan_to_the_layers(tmp_path, photo, name, picture_format):
             assert exif[Tag.Artist].encode("latin-1").decode() == STATED.artist
             assert exif[Tag.Copyright].encode("latin-1").decode() == STATED.copyright
             assert exif[Tag.DateTime] == exif.get_ifd(IFD.Exif)[Tag.DateTimeOriginal] == "1987:06:05 04:03:02"
-        assert IFD.GPSInfo not in exif and b"home address" not in path.read_bytes()
+            assert IFD.GPSInfo not in exif and b"home address" not in path.read_bytes()
 
 
 @settings(max_examples=40)

@@ -1,7 +1,10 @@
 """Scanner DNG and camera raw."""
 
+from datetime import datetime
+
 import numpy as np
 import pytest
+import rawpy
 import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,7 +16,7 @@ from dex_core.files.read import read_scan
 from dex_core.physics.confidence import SHOULDER, VALID, confidence_mask
 from dex_core.physics.density import Density, Window
 
-CFA, LINEAR_RAW = 32803, 34892
+CFA, LINEAR_RAW, SONY_RAW_TYPE = 32803, 34892, 0x7000
 XYZ_TO_SRGB = np.array([[3.2406, -1.5372, -0.4986], [-0.9689, 1.8758, 0.0415], [0.0557, -0.2040, 1.0570]])
 SENSITIVITY = np.array([0.5, 1, 0.7])
 RGGB = [(Tag.CFARepeatPatternDim, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
@@ -108,3 +111,30 @@ def test_the_default_crop_is_counted_from_the_active_area(tmp_path, kind, nested
     cropped = read(fractions(Tag.DefaultCropOrigin, origin), (Tag.DefaultCropSize, "I", 2, size))
     assert active.shape == (62, 92, 3) and cropped.shape == (size[1], size[0], 3)
     np.testing.assert_array_equal(cropped, active[origin[1] :, origin[0] :][: size[1], : size[0]])
+
+
+def test_sony_arw_whose_first_directory_has_no_size(tmp_path):
+    """Its colours are those that LibRaw develops, with the matrix from its own table of cameras."""
+    path, light = tmp_path / "scan.arw", np.linspace([0.2, 0.3, 0.1], [0.3, 0.8, 0.6], 96)[COLUMNS]
+    mosaic = np.uint16(512 + 15000 * light[ROWS, COLUMNS, ROWS % 2 + COLUMNS % 2])
+    camera = {Tag.Make: "SONY", Tag.Model: "ILCE-7M3", Tag.DateTime: "2021:02:03 04:05:06", Tag.Copyright: "Mine"}
+    with tifffile.TiffWriter(path) as writer:
+        named = [(tag, "s", 0, text) for tag, text in camera.items() if tag != Tag.DateTime]
+        writer.write(np.zeros((8, 8), np.uint8), subifds=1, extratags=named, datetime=camera[Tag.DateTime])
+        writer.write(mosaic, extratags=[*RGGB, (SONY_RAW_TYPE, "H", 1, 0)])
+    with tifffile.TiffFile(path, mode="r+") as file:
+        file.pages[0].pages[0].tags["PhotometricInterpretation"].overwrite(CFA)
+        file.pages[0].pages[0].tags["BitsPerSample"].overwrite(14)
+        sizes = [file.pages[0].tags[name].offset for name in ("ImageWidth", "ImageLength")]
+    content = bytearray(path.read_bytes())
+    for offset, unused_tag in zip(sizes, (252, 253), strict=True):
+        content[offset : offset + 2] = unused_tag.to_bytes(2, "little")
+    path.write_bytes(content)
+
+    scan = read_scan(path)
+    with rawpy.imread(str(path)) as raw:
+        plain = {"gamma": (1, 1), "no_auto_bright": True, "adjust_maximum_thr": 0, "output_bps": 16}
+        expected = raw.postprocess(highlight_mode=rawpy.HighlightMode.Ignore, **plain) / 65535
+        assert raw.rgb_xyz_matrix.any() and expected.std() > 0.05
+    np.testing.assert_allclose(scan.pixels, expected, atol=3e-4)
+    assert (scan.metadata.date, scan.metadata.copyright) == (datetime(2021, 2, 3, 4, 5, 6), "Mine")
