@@ -1,8 +1,11 @@
-"""Double exposures with a known answer: mixed here from a folder of photos, or read from a folder of cases."""
+"""Double exposures with a known answer: mixed here from a folder of photos, or read from a folder of cases.
+
+The films here share no model with dex or its trainer, so that a mistake in theirs cannot cancel out.
+"""
 
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,17 +19,13 @@ from dex_core.errors import DexError
 from dex_core.files.read import read_scan
 from dex_core.files.samples import to_pillow
 from dex_core.files.scan import Scan
-from dex_core.film.profiles import load_profile
 from dex_core.physics.arrays import Picture
 from dex_core.physics.colour import linear_to_srgb, luminance, srgb_to_linear
-from dex_core.physics.gains import balance_from_stops
-from dex_core.physics.tone import SRGB, ToneCurve
 
 Pair = tuple[Picture, Picture]
 
 TIERS = ("clean", "lab", "negative")
 _STOPS = (0.0, 0.0, 0.5, 1.0, 2.0)
-_BW_FILMS = ("kodak_tri_x_400", "kodak_tri_x_400_dev_9", "kodak_5222", "kodak_5222_dev_5")
 _DABS = 6
 
 
@@ -48,10 +47,15 @@ def load_cases(folder: Path, count: int, size: int, tier: str, seed: int) -> Ite
     return _read(folder, count) if (folder / "cases.json").exists() else _make(folder, count, size, tier, seed)
 
 
-def mix(photos: Pair, stops: float, tone: ToneCurve = SRGB) -> Picture:
-    """The light on a frame that was exposed to both."""
-    first, second = balance_from_stops(stops).weights
-    return first * tone.to_light(photos[0]) + second * tone.to_light(photos[1])
+def mix(lights: Sequence[Picture], stops: float) -> Picture:
+    """The light on a frame that was exposed to both, the first `stops` more strongly."""
+    share = 1 / (1 + 2**-stops)
+    return share * lights[0] + (1 - share) * lights[1]
+
+
+def mixed(photos: Sequence[Picture], stops: float) -> Picture:
+    """The same for sRGB pictures whose own linear values add."""
+    return linear_to_srgb(mix([srgb_to_linear(photo) for photo in photos], stops))
 
 
 def partly_covered(photo: Picture, rng: Generator) -> tuple[Picture, NDArray[np.bool_]]:
@@ -76,7 +80,7 @@ def _read(folder: Path, count: int) -> Iterator[Case]:
     for name, stops in list(listing["stops_apart"].items())[:count]:
         scan, (dabs_a, dabs_b) = read_scan(next((folder / "scans").glob(f"{name}.*"))), pair("hints", name)
         photo_a, photo_b = np.broadcast_arrays(*pair("truth", name))
-        mixture = linear_to_srgb(mix((photo_a, photo_b), stops)) if listing["tier"] == "negative" else scan.to_srgb()
+        mixture = mixed((photo_a, photo_b), stops) if listing["tier"] == "negative" else scan.to_srgb()
         yield Case(name, scan, (photo_a, photo_b), stops, (dabs_a[..., 0], dabs_b[..., 0]), mixture)
 
 
@@ -90,10 +94,10 @@ def _make(folder: Path, count: int, size: int, tier: str, seed: int) -> Iterator
         name, stops = f"{index:02d}", _STOPS[index % len(_STOPS)]
         truth = _square(paths[first], size, tier == "negative"), _square(paths[second], size, tier == "negative")
         if tier == "negative":
-            light = mix(truth, stops)
-            scan, mixture = _negative(light, rng), linear_to_srgb(light)
+            mixture = mixed(truth, stops)
+            scan = _negative(srgb_to_linear(mixture), rng)
         else:
-            scan = _lab_scan(truth, stops, rng) if tier == "lab" else as_file(linear_to_srgb(mix(truth, stops)), "PNG")
+            scan = _lab_scan(truth, stops, rng) if tier == "lab" else as_file(mixed(truth, stops), "PNG")
             mixture = scan.to_srgb()
         strong, weak = (luminance(srgb_to_linear(photo))[..., 0] for photo in truth)
         weak = weak * 2**-stops
@@ -109,24 +113,27 @@ def _square(path: Path, size: int, grey: bool) -> Picture:
 
 def as_file(picture: Picture, file_format: str) -> Scan:
     stream = io.BytesIO()
-    to_pillow(picture.clip(0, 1)).save(stream, file_format, quality=90)
+    to_pillow(picture.clip(0, 1)).save(stream, file_format, quality=92)
     return Scan.from_array(np.asarray(Image.open(stream)))
 
 
 def _grain(like: Picture, strength: float, rng: Generator) -> Picture:
-    noise = gaussian_filter(rng.standard_normal(like.shape, np.float32), (0.5, 0.5, 0))
+    noise = gaussian_filter(rng.standard_normal(like.shape), (0.6, 0.6, 0))
     return strength * noise / noise.std()
 
 
 def _lab_scan(photos: Pair, stops: float, rng: Generator) -> Scan:
-    tone = ToneCurve(rng.uniform(1.0, 1.5), rng.uniform(2, 8))
-    light = mix(photos, stops, tone)
-    return as_file(tone.to_display(light * np.exp(_grain(light, 0.025, rng))), "JPEG")
+    """A minilab's JPEG: light adds in the scene, then come grain and an S-curve of unknown contrast."""
+    contrast, shown = rng.uniform(1.05, 1.45), [srgb_to_linear(photo) / 1.15 for photo in photos]
+    light = mix([(each / (1 - each)) ** (1 / contrast) for each in shown], stops)
+    light = (light * np.exp(_grain(light, 0.025, rng))) ** contrast
+    return as_file(linear_to_srgb(1.15 * light / (1 + light)), "JPEG")
 
 
 def _negative(light: Picture, rng: Generator) -> Scan:
-    (curve,) = load_profile(str(rng.choice(_BW_FILMS))).curves
-    density = curve.density(np.log10(light + 1e-5) + rng.uniform(1.6, 2.2)) + _grain(light, 0.006, rng)
+    """Black and white, with toe, shoulder, base fog and grain: untagged, linear and in 16 bits."""
+    toe, shoulder = (0.15 * np.logaddexp(0, (np.log10(light + 1e-5) - knee) / 0.15) for knee in (-2.3, 0.15))
+    density = 0.25 + rng.uniform(0.55, 0.75) * (toe - shoulder) + _grain(light, 0.006, rng)
     return Scan.from_array(np.rint(65535 * 10**-density).astype(np.uint16), encoding=None)
 
 

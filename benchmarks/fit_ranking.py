@@ -1,4 +1,4 @@
-"""Fit the weights in dex_core/separation/ranking.py. Use photos that no network was trained or is judged on.
+"""Fit the weights in dex_core/candidates/ranking.py. Use photos that no network was trained or is judged on.
 
     python -m benchmarks.fit_ranking PHOTOS [--count 40] [--dip-count 10]
 
@@ -12,15 +12,15 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 from scipy.optimize import nnls
 
-from dex_core.candidates.generate import generate_candidates
 from dex_core.candidates.ranking import WEIGHTS, signs
 from dex_core.film.densitometry import measure_density
 from dex_core.film.options import FilmOptions
 from dex_core.physics.gains import balance_from_stops
 from dex_core.physics.measurement import Measurement
-from dex_core.physics.projection import finish_pair
+from dex_core.physics.projection import settle_pair
+from dex_core.pipeline import generate_candidates
 from dex_core.resizing import resize
-from dex_core.result import SeparationResult
+from dex_core.separation.result import SeparationResult
 
 from .cases import Case, load_cases
 from .metrics import psnr
@@ -45,14 +45,14 @@ def spoilt_truths(case: Case, measurement: Measurement, random: np.random.Genera
         ghosted + opposite * random.uniform(0.05, 0.2) * field(16, 3),
         np.stack([case.mixture, gaussian_filter(ghosted[1], (6, 6, 0))]),
     ]
-    finished = (finish_pair((pair[0], pair[1]), measurement, balance) for pair in pairs)
-    return [SeparationResult(*layers, balance, "spoilt", "spoilt") for layers, balance in finished]
+    settled = (settle_pair((pair[0], pair[1]), measurement, balance) for pair in pairs)
+    return [SeparationResult(*layers, balance, "spoilt", "spoilt") for layers, balance in settled]
 
 
 def gain(candidate: SeparationResult, case: Case, measurement: Measurement) -> float:
     """dB over the scan, in the better order."""
     layer_a, layer_b = (resize(layer, case.mixture.shape[:2]) for layer in candidate.layers)
-    layers, _ = finish_pair((layer_a, layer_b), measurement, candidate.balance)
+    layers, _ = settle_pair((layer_a, layer_b), measurement, candidate.balance)
     best = max(sum(map(psnr, order, case.truth)) for order in (layers, layers[::-1]))
     return min((best - sum(psnr(case.mixture, photo) for photo in case.truth)) / 2, _MOST_GAIN)
 
@@ -79,7 +79,7 @@ def main() -> None:
         rows = [
             [*signs(each, Measurement.of(density, each.layer_a.shape[:2])).values(), gain(each, case, measurement)]
             for each in candidates
-            if each.diagnostics.get("second_exposure_found", True)
+            if not each.is_single_photo
         ]
         tables.append(np.array(rows))
     print(fit(tables))

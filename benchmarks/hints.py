@@ -59,7 +59,7 @@ def main() -> None:
         unseparated = score_pair((case.mixture, case.mixture), case.truth, case.stops)["psnr"]
         for name, hints in ways_of_painting(case, rng).items():
             _, result = separate(density, SeparationOptions("fast", hints))
-            score = score_pair(result.layers, case.truth, case.stops, ordered=result.diagnostics["hinted"])
+            score = score_pair(result.layers, case.truth, case.stops, ordered=result.marks is not None)
             rows[name].append((score["psnr"] - unseparated, score["ghost"]))
     print("| marks | dB over scan | ghost |\n|---|---|---|")
     for name, scores in rows.items():

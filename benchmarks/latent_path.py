@@ -27,13 +27,13 @@ from dex_core.physics.balance import Balance
 from dex_core.physics.density import Density, Window
 from dex_core.physics.gains import balance_from_stops
 from dex_core.physics.measurement import Measurement, Pair
-from dex_core.physics.projection import finish_pair
+from dex_core.physics.projection import settle_pair
 from dex_core.physics.tone import SRGB
-from dex_core.result import SeparationResult
 from dex_core.sampling.codec import PixelCodec
 from dex_core.sampling.config import GuidedSamplingConfig
 from dex_core.sampling.correction import PairCorrector
 from dex_core.sampling.guided import guided_separate
+from dex_core.separation.result import SeparationResult
 
 from .metrics import psnr
 
@@ -103,7 +103,7 @@ class Case:
         return float(np.mean(list(map(psnr, layers, self.truth))))
 
     def finished_psnr(self, layers: Array) -> float:
-        return self.psnr(finish_pair(layers, self.measurement, self.balance, from_vae=True)[0])
+        return self.psnr(settle_pair(layers, self.measurement, self.balance, from_vae=True)[0])
 
 
 def load_cases(photos: Path, count: int, size: int) -> list[Case]:
@@ -180,8 +180,8 @@ def measure_perfect(codec: VaeCodec, cases: list[Case]) -> None:
         measured, layers = case.measurement, codec.pictures(codec.encode(case.truth))
         for name, (pair, balance) in {
             "round trip": (layers, case.balance),
-            "finished by slope": finish_pair(layers, measured, case.balance),
-            "finished by slope and detail": finish_pair(layers, measured, case.balance, from_vae=True),
+            "finished by slope": settle_pair(layers, measured, case.balance),
+            "finished by slope and detail": settle_pair(layers, measured, case.balance, from_vae=True),
         }.items():
             rows[name].append((case.psnr(pair), 100 * measured.sum_error(pair, balance)))
     _print_head("dB", "sum error, %")

@@ -16,12 +16,14 @@ TITLES = {
     "scan": "scan twice",
     "heuristic": "heuristic",
     "dip": "DIP",
-    "one_pass": "one pass",
-    "warm_start": "warm start (four passes)",
+    "one_pass": "first look",
+    "warm_start": "four first looks",
     "wp9": "guided, wp9",
     "guided": "guided",
+    "sampled": "guided, with noise",
+    "mean": "mean of those two",
     "hinted": "guided, with hints",
-    "one_pass_hinted": "one pass, with hints",
+    "one_pass_hinted": "first look, with hints",
 }
 _BOTH = {
     "PSNR": ("psnr", ".2f"),
@@ -31,7 +33,6 @@ _BOTH = {
     "ghost": ("ghost", ".2f"),
     "sum error": ("sum_error", ".2%"),
     "stops error": ("stops_error", ".2f"),
-    "seconds": ("seconds", ".2f"),
 }
 _WEAKER = {
     "PSNR": ("psnr_b", ".2f"),
@@ -42,9 +43,9 @@ _WEAKER = {
     "guessed-map ratio": ("guessed_ratio", ".2f"),
 }
 _CONTESTS = (
+    ("guided", "warm_start", "ghost", "ghost"),
     ("guided", "warm_start", "lpips", "LPIPS"),
     ("guided", "dip", "lpips", "LPIPS"),
-    ("wp9", "dip", "lpips", "LPIPS"),
     ("one_pass", "scan", "lpips_b", "the weaker layer's LPIPS"),
     ("guided", "scan", "lpips_b", "the weaker layer's LPIPS"),
 )
@@ -127,6 +128,7 @@ def _contests(records: Sequence[Record]) -> str:
 
 def _ranking(records: Sequence[Record]) -> str:
     rankings = [record["ranking"] for record in records if "ranking" in record]
-    row = [str(len(rankings)), _mean(rankings, "regret_db", ".2f"), _mean(rankings, "decoys_last", ".0%")]
-    header = ["cases", "dB behind the best candidate", "scan twice and a flat layer ranked last"]
+    right, pairs = (sum(ranking[key] for ranking in rankings) for key in ("pairs_right", "pairs"))
+    row = [str(len(rankings)), _mean(rankings, "regret_db", ".2f"), f"{right} of {pairs}"]
+    header = ["cases", "dB behind the best candidate", "pairs over 0.5 dB apart in the right order"]
     return _table(header, [row] if rankings else [])

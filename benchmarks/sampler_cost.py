@@ -21,8 +21,10 @@ from huggingface_hub import hf_hub_download
 from dex_core.examples import EXAMPLE_SCAN
 from dex_core.files.read import read_scan
 from dex_core.film.densitometry import measure_density
+from dex_core.networks.loading import bundled
 from dex_core.physics.balance import Balance
 from dex_core.physics.confidence import confidence_mask
+from dex_core.pipeline import look_at
 from dex_core.resizing import resize
 
 PACK = Path(__file__).parents[1]
@@ -76,6 +78,7 @@ def measure(comfyui: Path, steps: int, size: int) -> dict[str, dict[str, float]]
     prompts: list[Any] = [[[text, {}]] for text in torch.randn(3, 1, 77, 768)]
     prompt_a, prompt_b, negative = prompts
     density = measure_density(read_scan(EXAMPLE_SCAN))
+    frame = look_at(density, bundled())
     start = ours.to_image(resize(density.picture, (size, size)))
     schedule = {"seed": 0, "steps": steps, "cfg": 5.0, "sampler_name": "euler_ancestral", "scheduler": "normal"}
 
@@ -89,7 +92,7 @@ def measure(comfyui: Path, steps: int, size: int) -> dict[str, dict[str, float]]
 
     def dual(fast_vae: Any) -> None:
         ours.DualKSamplerProjected.execute(
-            model, vae, prompt_a, prompt_b, density, confidence_mask(density), ours.Gains(Balance()),
+            model, vae, prompt_a, prompt_b, frame, confidence_mask(density), ours.Gains(Balance()),
             runs=1, combine="average", preset="default", mode="projection", stride=0, resolution=size,
             negative=negative, fast_vae=fast_vae, denoise=0.6, **schedule,
         )  # fmt: skip

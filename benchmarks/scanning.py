@@ -16,7 +16,7 @@ from dex_core.film.densitometry import measure_density
 from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
 from dex_core.pipeline import SeparationOptions, separate
 
-from .cases import TIERS, Case, as_file, load_cases, mix, partly_covered
+from .cases import TIERS, Case, as_file, load_cases, mixed, partly_covered
 from .metrics import psnr
 
 _SIZE = 256
@@ -35,7 +35,7 @@ def film(cases: Iterable[Case], negative: bool) -> str:
 
 def single(cases: list[Case]) -> str:
     def taken_for_single(scan: Scan) -> bool:
-        return not separate(measure_density(scan), SeparationOptions("fast"))[1].diagnostics["second_exposure_found"]
+        return separate(measure_density(scan), SeparationOptions("fast"))[1].is_single_photo
 
     whole = sum(taken_for_single(as_file(photo, "PNG")) for case in cases for photo in case.truth)
     missed = sum(taken_for_single(case.scan) for case in cases)
@@ -48,13 +48,13 @@ def band(cases: Iterable[Case], rng: Generator) -> str:
     for case in cases:
         photos, cut = list(case.truth), int(rng.random() < 0.7)
         photos[cut], inside = partly_covered(photos[cut], rng)
-        picture, alone = linear_to_srgb(mix((photos[0], photos[1]), case.stops)), photos[1 - cut]
+        picture, alone = mixed(photos, case.stops), photos[1 - cut]
         density = measure_density(as_file(picture, "PNG"))
         for mask in (None, inside.astype(np.float32)):
             _, result = separate(density, SeparationOptions("fast", single=mask))
-            kind = "marked" if mask is not None else "found" if result.band else "missed"
+            kind = "marked" if mask is not None else "found" if result.alone is not None else "missed"
             scores[kind].append(max(psnr(layer[inside], alone[inside]) for layer in result.layers))
-        false_alarms += separate(measure_density(case.scan), SeparationOptions("fast"))[1].band is not None
+        false_alarms += separate(measure_density(case.scan), SeparationOptions("fast"))[1].alone is not None
     kinds = (f"{kind} in {len(each)}: {_summary(each, 30)}" for kind, each in scores.items() if each)
     return f"{'; '.join(kinds)}; found on {false_alarms} of the same pairs overlapping fully"
 

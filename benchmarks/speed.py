@@ -21,14 +21,14 @@ from typing import Any, TypeVar
 import numpy as np
 from PIL import Image, ImageOps
 
-from dex_core import Scan, SeparationOptions, measure_density, read_scan, separate
+from dex_core import SeparationOptions, measure_density, read_scan, separate
 from dex_core.cli.main import main as dex
 from dex_core.examples import EXAMPLE_SCAN
 from dex_core.files.samples import quantise
 from dex_core.files.write import write_picture
 from dex_core.physics.arrays import strips
-from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
-from dex_core.resizing import resize
+
+from .cases import mixed
 
 SMALL, LAB_SCAN, TEN_TIMES = (256, 256), (3091, 2048), (9775, 6476)
 GRAIN = 0.01
@@ -42,8 +42,8 @@ def make_scan(photos: list[Path], size: tuple[int, int], path: Path) -> None:
     layers = [np.asarray(ImageOps.fit(Image.open(photo).convert("RGB"), size)) for photo in photos]
     scan, random = np.empty_like(layers[0]), np.random.default_rng(0)
     for rows in strips(scan):
-        mixed = linear_to_srgb(sum(srgb_to_linear(layer[rows] / np.float32(255)) for layer in layers) / len(layers))
-        scan[rows] = quantise(mixed + GRAIN * random.standard_normal(mixed.shape, np.float32), np.uint8)
+        frame = mixed([layer[rows] / np.float32(255) for layer in (layers[0], layers[-1])], 0)
+        scan[rows] = quantise(frame + GRAIN * random.standard_normal(frame.shape, np.float32), np.uint8)
     Image.fromarray(scan).save(path, quality=92)
 
 
@@ -61,14 +61,6 @@ def load_torch(threads: int) -> None:
     import torch
 
     torch.set_num_threads(threads)
-
-
-def one_pass_at_128() -> np.ndarray:
-    from dex_core.separation.one_pass import split_once
-
-    load_torch(1)
-    density = measure_density(Scan(resize(read_scan(EXAMPLE_SCAN).pixels, (128, 128))))
-    return timed(partial(split_once, density), repeats=6)
 
 
 def measure(scan: Path, methods: list[str], repeats: int, threads: int) -> tuple[Times, float]:
@@ -128,7 +120,6 @@ def main() -> None:
     lab = times[LAB_SCAN]
     files = lab["read"] + lab["write"]
     print(f"\nimporting torch: {pair(lab['import torch'])} s")
-    print(f"one pass at 128x128 on one thread: {pair(in_own_process(one_pass_at_128))} s")
     print(f"fast over reading and writing, 3091x2048 (limit 3): {pair(lab['fast'] / files)}")
     print(f"the same with importing torch counted: {pair((lab['fast'] + lab['import torch']) / files)}")
     if TEN_TIMES in times:

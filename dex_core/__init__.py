@@ -20,12 +20,12 @@ _PUBLIC = {
     "physics.measurement": ("Measurement",),
     "physics.projection": ("projection_step",),
     "physics.tone": ("ToneCurve",),
-    "result": ("SeparationResult",),
+    "separation.result": ("SeparationResult",),
     "sampling.config": ("GuidedSamplingConfig",),
     "sampling.guided": ("guided_separate",),
-    "candidates.generate": ("generate_candidates",),
     "separation.hints": ("Hints",),
-    "pipeline": ("SeparationOptions", "separate"),
+    "separation.options": ("SeparationOptions",),
+    "pipeline": ("generate_candidates", "separate"),
     "candidates.ranking": ("rank_candidates",),
 }
 _MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names}

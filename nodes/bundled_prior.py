@@ -1,4 +1,4 @@
-"""DexBundledPrior: the pack's own diffusion model, on the sockets that a checkpoint would fill."""
+"""DexBundledPrior: the separator as a diffusion model, on the sockets that a checkpoint would fill."""
 
 import math
 from functools import cache
@@ -6,13 +6,11 @@ from typing import Any
 
 from comfy_api.latest import io
 
-from ..dex_core.networks import build
-from ..dex_core.networks.prior import SIGMA_MAX
-from ..dex_core.networks.tensors import to_batch
+from ..dex_core.networks.chains import SIGMA_MAX, prompts
+from ..dex_core.networks.loading import read_separator
 from ..dex_core.sampling.config import GuidedSamplingConfig
-from ..dex_core.separation.bundled_chains import conditions
 from . import host
-from .sockets import CATEGORY, Separation, SplitSocket, output
+from .sockets import CATEGORY, Split, SplitSocket, output
 
 
 def _schedule_like(config: GuidedSamplingConfig) -> host.Schedule:
@@ -23,13 +21,12 @@ def _schedule_like(config: GuidedSamplingConfig) -> host.Schedule:
     return host.Schedule(config.steps, 1.0, "euler_ancestral", "exponential", denoise)
 
 
-_TUNED = GuidedSamplingConfig()
-DEFAULT_SCHEDULE = _schedule_like(_TUNED)
+DEFAULT_SCHEDULE = _schedule_like(GuidedSamplingConfig.preset("separator"))
 
 
 @cache
 def _model_and_vae() -> tuple[Any, Any]:
-    return host.as_model(build("prior"), _TUNED.end_sigma, SIGMA_MAX), host.pixel_vae()
+    return host.as_model(read_separator().requires_grad_(False)), host.pixel_vae()
 
 
 class DexBundledPrior(io.ComfyNode):
@@ -39,7 +36,7 @@ class DexBundledPrior(io.ComfyNode):
             node_id="DexBundledPrior",
             display_name="Bundled Prior (dex)",
             category=CATEGORY,
-            description="The small diffusion model that comes with dex. It needs no download, no prompt and no GPU.",
+            description="The network that comes with dex, as a diffusion model. It needs no download, prompt or GPU.",
             inputs=[SplitSocket.Input("split", tooltip="The first split. It and the scan are this model's prompt.")],
             outputs=[
                 output(io.Model, "model", "For the dual sampler, at cfg 1."),
@@ -50,6 +47,9 @@ class DexBundledPrior(io.ComfyNode):
         )
 
     @classmethod
-    def execute(cls, split: Separation) -> io.NodeOutput:
-        pictures = (to_batch(picture, "cpu") for picture in conditions(split.density, split.result))
-        return io.NodeOutput(*_model_and_vae(), *map(host.as_conditioning, pictures))
+    def execute(cls, split: Split) -> io.NodeOutput:
+        start = split.result
+        told = prompts(
+            split.frame.at(start.layer_a.shape[:2]), start, start.balance.stops if split.fixed_stops else None
+        )
+        return io.NodeOutput(*_model_and_vae(), *map(host.as_conditioning, told.split(1)))

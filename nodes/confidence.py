@@ -13,16 +13,17 @@ from ..dex_core.physics.confidence import SHOULDER, TOE, VALID, confidence_mask
 from ..dex_core.physics.density import Density
 from ..dex_core.physics.measurement import Measurement
 from ..dex_core.resizing import Size, resize
+from ..dex_core.separation.frame import Frame
 from .display import preview_size, show
 from .sockets import CATEGORY, ConfidenceSocket, density_input, output
 
 _TINTS = {TOE: (0.1, 0.35, 1.0), SHOULDER: (1.0, 0.1, 0.1)}
 
 
-def measurement_at(density: Density, confidence: NDArray[np.uint8], size: Size) -> Measurement:
-    if confidence.shape != density.picture.shape:
+def measurement_at(frame: Frame, confidence: NDArray[np.uint8], size: Size) -> Measurement:
+    if confidence.shape != frame.density.picture.shape:
         raise DexError("confidence: was made from another frame than density")
-    return replace(Measurement.of(density, size), mask=_resize_classes(confidence, size))
+    return replace(Measurement.of(frame.at(size)), mask=_resize_classes(confidence, size))
 
 
 def _resize_classes(confidence: NDArray[np.uint8], size: Size) -> NDArray[np.uint8]:
@@ -61,13 +62,16 @@ class ConfidenceMask(io.ComfyNode):
         )
 
     @classmethod
-    def execute(cls, density: Density) -> io.NodeOutput:
-        confidence = confidence_mask(density)
-        masks = np.zeros((2, 1, *density.positive.shape[:2]), np.float32)
+    def execute(cls, density: Frame) -> io.NodeOutput:
+        scan = density.density
+        confidence = confidence_mask(scan)
+        masks = np.zeros((2, 1, *scan.positive.shape[:2]), np.float32)
         for mask, kind in zip(masks, _TINTS, strict=True):
-            mask[0][density.window.slices] = np.logical_or.reduce(np.moveaxis(confidence, -1, 0).copy() == kind)
+            mask[0][scan.window.slices] = np.logical_or.reduce(np.moveaxis(confidence, -1, 0).copy() == kind)
         toe, valid, shoulder = (
             np.count_nonzero(confidence == kind) / confidence.size for kind in (TOE, VALID, SHOULDER)
         )
         text = f"{valid:.1%} measured\n{toe:.1%} toe (blue), {shoulder:.1%} shoulder (red)"
-        return io.NodeOutput(confidence, *torch.from_numpy(masks), ui=show(_tinted(density, confidence), text=text))
+        return io.NodeOutput(
+            confidence, *torch.from_numpy(masks), ui=show(_tinted(density.reduced, confidence), text=text)
+        )

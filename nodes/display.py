@@ -12,7 +12,7 @@ from ..dex_core.physics.arrays import Picture
 from ..dex_core.physics.balance import Balance
 from ..dex_core.physics.density import Density
 from ..dex_core.resizing import resize
-from ..dex_core.result import SeparationResult
+from ..dex_core.separation.result import SeparationResult
 from .tensors import to_image
 
 _PREVIEW_SIDE = 1280
@@ -58,6 +58,7 @@ def describe_balance(balance: Balance) -> str:
 
 
 def describe_result(result: SeparationResult) -> str:
-    if result.diagnostics.get("second_exposure_found") is False:
-        return "No second exposure was found: layer a is the whole photo. A hint or stops will split it anyway."
-    return describe_balance(result.balance)
+    if result.is_single_photo:
+        return "No second exposure was found: layer a is the whole photo. To split it, turn on split_anyway."
+    warning = f"Unreliable: {result.unreliable}. " if result.unreliable else ""
+    return warning + describe_balance(result.balance)

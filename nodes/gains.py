@@ -5,9 +5,9 @@ import torch
 from comfy_api.latest import io
 
 from ..dex_core.physics.balance import Balance
-from ..dex_core.physics.density import Density
 from ..dex_core.physics.gains import MAX_STOPS, fit_gains
 from ..dex_core.resizing import resize, size_with_area
+from ..dex_core.separation.frame import Frame
 from .confidence import measurement_at
 from .display import describe_balance, show
 from .guidance import parse_stops, stops_input
@@ -44,7 +44,7 @@ class FitGains(io.ComfyNode):
     @classmethod
     def execute(
         cls,
-        density: Density,
+        density: Frame,
         confidence: np.ndarray,
         layer_a: torch.Tensor,
         layer_b: torch.Tensor,
@@ -55,7 +55,7 @@ class FitGains(io.ComfyNode):
         fixed = parse_stops(stops)
         if fixed is None and gains.fixed:
             fixed = gains.balance.stops
-        layers = to_layers(layer_a, layer_b, density)
+        layers = to_layers(layer_a, layer_b, density.working)
         size = min(layers[0].shape[:2], size_with_area(layers[0].shape[:2], _MOST_PIXELS, 1))
         measured = measurement_at(density, confidence, size)
         lights = measured.lights((resize(layers[0], size), resize(layers[1], size)))

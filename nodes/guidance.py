@@ -34,6 +34,12 @@ def stops_input() -> io.Input:
     )
 
 
+def split_anyway_input() -> io.Input:
+    return io.Boolean.Input(
+        "split_anyway", default=False, optional=True, tooltip="Splits a frame even if it looks like a single photo."
+    )
+
+
 def seed_input() -> io.Input:
     return io.Int.Input(
         "seed", default=0, min=0, max=2**63 - 1, control_after_generate=True, tooltip="One seed gives one result."

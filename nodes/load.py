@@ -16,10 +16,10 @@ from ..dex_core.film.densitometry import measure_density
 from ..dex_core.film.options import BORDERS, COLOURS, SCAN_TYPES, FilmOptions, parse_numbers
 from ..dex_core.film.profiles import curve_names
 from ..dex_core.physics.density import Density
-from ..dex_core.separation.one_pass import estimate_tone
+from ..dex_core.pipeline import look_at
 from .display import describe_assumptions, show
 from .folders import fingerprint, input_file, input_names
-from .host import compute_device
+from .host import networks
 from .sockets import CATEGORY, DensitySocket, advanced, output
 from .tensors import to_image, to_picture
 
@@ -79,7 +79,7 @@ def load_density(
     )
     override = None if encoding == "auto" else encoding
     decoded = read_scan(_scan_file(scan), override) if image is None else _image_as_scan(image, override)
-    density = estimate_tone(measure_density(decoded, options), compute_device())
+    density = measure_density(decoded, options)
     return replace(density, assumed={"scan": Path(decoded.name).name, **density.assumed})
 
 
@@ -139,6 +139,6 @@ class LoadDensity(ReadsScan):
 
     @classmethod
     def execute(cls, **settings: Any) -> io.NodeOutput:
-        density = load_density(**settings)
-        shown = show(density.positive, text=describe_assumptions(density))
-        return io.NodeOutput(density, to_image(density.positive), ui=shown)
+        frame = look_at(load_density(**settings), networks())
+        shown = show(frame.density.positive, text=describe_assumptions(frame.density))
+        return io.NodeOutput(frame, to_image(frame.density.positive), ui=shown)

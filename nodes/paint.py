@@ -10,8 +10,8 @@ from PIL import Image
 
 from ..dex_core.errors import DexError
 from ..dex_core.physics.arrays import Picture
-from ..dex_core.physics.density import Density
 from ..dex_core.resizing import resize
+from ..dex_core.separation.frame import Frame
 from .display import preview_size, show
 from .folders import fingerprint, input_file
 from .sockets import CATEGORY, density_input, output
@@ -43,8 +43,8 @@ class DexPaintMask(io.ComfyNode):
         return fingerprint(input_file(image)) if image else None
 
     @classmethod
-    def execute(cls, density: Density, image: str) -> io.NodeOutput:
-        positive = resize(density.positive, preview_size(density.positive))
+    def execute(cls, density: Frame, image: str) -> io.NodeOutput:
+        positive = resize(density.density.positive, preview_size(density.density.positive))
         nothing = torch.zeros(1, *positive.shape[:2])
         if not image:
             return io.NodeOutput(nothing, ui=show(positive, text=_HOW_TO_PAINT))

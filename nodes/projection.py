@@ -1,7 +1,5 @@
 """From two guesses to two layers that add up to the scan."""
 
-from dataclasses import replace
-
 import numpy as np
 import torch
 from comfy_api.latest import io
@@ -9,18 +7,18 @@ from comfy_api.latest import io
 from ..dex_core.errors import DexError
 from ..dex_core.export.check_sheet import recombine
 from ..dex_core.physics.arrays import strips
-from ..dex_core.physics.density import Density, Window
-from ..dex_core.physics.measurement import Measurement
-from ..dex_core.physics.projection import finish_pair
-from ..dex_core.pipeline import finish_split
-from ..dex_core.result import SeparationResult
+from ..dex_core.physics.density import Density
+from ..dex_core.pipeline import at_own_size, to_scan_size
+from ..dex_core.separation.frame import Frame
+from ..dex_core.separation.result import SeparationResult
 from .display import show_check
-from .host import compute_device, progress_bar
+from .host import networks, progress_bar
 from .sockets import (
     CATEGORY,
     Gains,
     GainsSocket,
     Separation,
+    Split,
     SplitSocket,
     density_input,
     gains_input,
@@ -64,29 +62,29 @@ class ExposureProjection(io.ComfyNode):
     @classmethod
     def execute(
         cls,
-        density: Density,
+        density: Frame,
         layer_a: torch.Tensor,
         layer_b: torch.Tensor,
         gains: Gains,
         size: str,
-        split: Separation | None = None,
+        split: Split | None = None,
     ) -> io.NodeOutput:
-        layers = to_layers(layer_a, layer_b, density)
+        layers = to_layers(layer_a, layer_b, density.working)
         guess = SeparationResult(*layers, gains.balance, "projection", "projection")
         if split is not None:
-            if split.density.window != density.window:
+            if split.frame.density.window != density.density.window:
                 raise DexError("split: was made from another frame than density")
-            guess = replace(split.result, layer_a=layers[0], layer_b=layers[1], balance=gains.balance)
+            guess = split.result.with_layers(layers, gains.balance)
         if size == "scan":
-            result = finish_split(density, guess, compute_device(), progress_bar())
+            scan, result = density.density, to_scan_size(density, guess, networks(), progress_bar())
         else:
-            density, result = _project_at_own_size(density, guess)
+            scan, result = at_own_size(density, guess)
         return io.NodeOutput(
             *map(to_image, result.layers),
-            Separation(density, result),
+            Separation(scan, result),
             Gains(result.balance, gains.fixed),
-            *_sum_and_residual(density, result),
-            ui=show_check(density, result),
+            *_sum_and_residual(scan, result),
+            ui=show_check(scan, result),
         )
 
 
@@ -96,12 +94,3 @@ def _sum_and_residual(density: Density, result: SeparationResult) -> tuple[torch
         total[rows] = recombine(density, result, (result.layer_a[rows], result.layer_b[rows]))
         residual[rows] = np.abs(total[rows] - density.positive[rows])
     return torch.from_numpy(images).split(1)
-
-
-def _project_at_own_size(density: Density, guess: SeparationResult) -> tuple[Density, SeparationResult]:
-    size = guess.layer_a.shape[:2]
-    density = replace(density, positive=density.picture_at(size), window=Window(0, 0, *size))
-    measurement = Measurement.of(density)
-    layers, balance = finish_pair(guess.layers, measurement, guess.balance, from_vae=True)
-    diagnostics = guess.diagnostics | {"sum_error": measurement.sum_error(layers, balance)}
-    return density, replace(guess, layer_a=layers[0], layer_b=layers[1], balance=balance, diagnostics=diagnostics)

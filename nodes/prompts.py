@@ -5,7 +5,7 @@ from comfy_api.latest import io
 from ..dex_core.prompts import MODELS, VisionLanguageModel, describe_scene
 from . import host
 from .host.language_model import on_compute_device
-from .sockets import CATEGORY, Separation, SplitSocket, output
+from .sockets import CATEGORY, Split, SplitSocket, output
 
 
 class DexDescribeScenes(io.ComfyNode):
@@ -40,13 +40,13 @@ class DexDescribeScenes(io.ComfyNode):
         )
 
     @classmethod
-    def execute(cls, split: Separation, model: str, override_a: str, override_b: str) -> io.NodeOutput:
+    def execute(cls, split: Split, model: str, override_a: str, override_b: str) -> io.NodeOutput:
         prompts = [override_a.strip(), override_b.strip()]
         if not all(prompts):
             ask = VisionLanguageModel(model, host.compute_device() == "cpu", host.stop_if_cancelled)
             with on_compute_device(ask.network):
                 prompts = [
-                    typed or describe_scene(split.density, layer, ask)
+                    typed or describe_scene(split.frame.working, layer, ask)
                     for typed, layer in zip(prompts, split.result.layers, strict=True)
                 ]
         return io.NodeOutput(*prompts, ui={"text": [f"a: {prompts[0]}\nb: {prompts[1]}"]})

@@ -12,14 +12,13 @@ from ..dex_core.errors import DexError
 from ..dex_core.physics.balance import Balance
 from ..dex_core.physics.density import Density
 from ..dex_core.physics.measurement import Measurement
-from ..dex_core.physics.projection import finish_pair
-from ..dex_core.resizing import Size, resize, size_with_area
-from ..dex_core.result import SeparationResult
+from ..dex_core.resizing import resize, size_with_area
 from ..dex_core.sampling.codec import as_batch
 from ..dex_core.sampling.config import CHOICES, GuidedSamplingConfig
 from ..dex_core.sampling.correction import PairCorrector
-from ..dex_core.sampling.guided import share_per_pass
-from ..dex_core.separation.one_pass import working_size
+from ..dex_core.sampling.guided import sampled_result, share_per_pass
+from ..dex_core.separation.frame import Frame
+from ..dex_core.separation.result import SeparationResult, settled
 from . import host
 from .bundled_prior import DEFAULT_SCHEDULE
 from .confidence import measurement_at
@@ -28,7 +27,7 @@ from .sockets import (
     CATEGORY,
     Gains,
     GainsSocket,
-    Separation,
+    Split,
     SplitSocket,
     advanced,
     confidence_input,
@@ -72,7 +71,7 @@ class DualKSamplerProjected(io.ComfyNode):
         vae: Any,
         positive_a: Any,
         positive_b: Any,
-        density: Density,
+        density: Frame,
         confidence: np.ndarray,
         gains: Gains,
         seed: int,
@@ -86,7 +85,7 @@ class DualKSamplerProjected(io.ComfyNode):
         negative_b: Any = None,
         start_a: torch.Tensor | None = None,
         start_b: torch.Tensor | None = None,
-        split: Separation | None = None,
+        split: Split | None = None,
         fast_vae: Any = None,
         **schedule: Any,
     ) -> io.NodeOutput:
@@ -98,15 +97,11 @@ class DualKSamplerProjected(io.ComfyNode):
             stride = stride or _FAST_STRIDE
         config = _config(preset, mode, stride, gains.fixed, in_pixels=codec.is_pixels)
         area = resolution**2 or host.native_area(model)
-        size = (
-            size_with_area(density.picture.shape[:2], area, max(16, 2 * codec.stride))
-            if area
-            else working_size(density)
-        )
+        size = size_with_area(density.density.size, area, max(16, 2 * codec.stride)) if area else density.working.size
         measurement = measurement_at(density, confidence, size)
-        start = _start(density, gains.balance, split, start_a, start_b, size)
+        start = _start(density.at(size), gains.balance, split, start_a, start_b)
         start_latents = codec.encode(torch.from_numpy(as_batch(start.layers)))
-        if not start.diagnostics.get("second_exposure_found", True):
+        if start.is_single_photo:
             return _outputs(density, start, gains, [start_latents])  # Sampling would only invent a second photo.
 
         chains = host.Chain(positive_a, negative), host.Chain(positive_b, negative_b or negative)
@@ -123,11 +118,11 @@ class DualKSamplerProjected(io.ComfyNode):
         return _outputs(density, result.continuing(start), gains, latents)
 
 
-def _outputs(density: Density, result: SeparationResult, gains: Gains, latents: list[torch.Tensor]) -> io.NodeOutput:
+def _outputs(density: Frame, result: SeparationResult, gains: Gains, latents: list[torch.Tensor]) -> io.NodeOutput:
     return io.NodeOutput(
         *map(to_image, result.layers),
         Gains(result.balance, gains.fixed),
-        Separation(density, result),
+        Split(density, result),
         *({"samples": chain.cpu()} for chain in torch.stack(latents, 1)),
     )
 
@@ -144,32 +139,28 @@ def _config(preset: str, mode: str, stride: int, fixed_gains: bool, in_pixels: b
 def _start(
     density: Density,
     balance: Balance,
-    split: Separation | None,
+    split: Split | None,
     start_a: torch.Tensor | None,
     start_b: torch.Tensor | None,
-    size: Size,
 ) -> SeparationResult:
     """Each chain starts from its own image, or else from its layer of the split, or else from the scan."""
     scan = density.picture
     start = split.result if split else SeparationResult(scan, scan, balance, "scan", "scan")
     layer_a, layer_b = (
-        resize(layer if image is None else to_picture(image, name, scan.shape[-1]), size)
+        resize(layer if image is None else to_picture(image, name, scan.shape[-1]), density.size)
         for layer, image, name in zip(start.layers, (start_a, start_b), ("start_a", "start_b"), strict=True)
     )
-    return replace(start, layer_a=layer_a, layer_b=layer_b, balance=balance)
+    return start.with_layers((layer_a, layer_b), balance)
 
 
 def _result(
     latents: torch.Tensor, codec: host.VaeCodec, measurement: Measurement, correct: PairCorrector, steps: int
 ) -> SeparationResult:
-    channels, balance = measurement.total.shape[-1], correct.balance
+    channels = measurement.total.shape[-1]
     layer_a, layer_b = (to_picture(row, "the model's result", channels) for row in codec.decode(latents).split(1))
-    layers = layer_a, layer_b
-    if correct.config.strength:
-        # Decoding has broken the sum again.
-        layers, balance = finish_pair(layers, measurement, balance, from_vae=not codec.is_pixels)
-    diagnostics = {"sum_error": measurement.sum_error(layers, balance), **correct.diagnostics()}
-    return SeparationResult(*layers, balance, "guided_diffusion", f"guided_i{steps}", diagnostics)
+    result = sampled_result((layer_a, layer_b), correct.balance, measurement, correct, steps)
+    # Decoding has broken the sum again.
+    return settled(result, measurement, from_vae=not codec.is_pixels) if correct.config.strength else result
 
 
 def _sockets() -> list[io.Input]:

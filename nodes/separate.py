@@ -6,7 +6,9 @@ import torch
 from comfy_api.latest import io
 
 from ..dex_core.physics.density import Density
-from ..dex_core.pipeline import METHODS, SeparationOptions, separate
+from ..dex_core.pipeline import separate
+from ..dex_core.separation.frame import Frame
+from ..dex_core.separation.options import METHODS, SeparationOptions
 from .display import describe_assumptions, show_check
 from .guidance import (
     hint_inputs,
@@ -16,9 +18,10 @@ from .guidance import (
     parse_stops,
     seed_input,
     single_exposure_input,
+    split_anyway_input,
     stops_input,
 )
-from .host import compute_device, progress_bar
+from .host import networks, progress_bar
 from .load import ReadsScan, load_density, scan_inputs
 from .sockets import CATEGORY, Separation, density_input, layers_outputs
 from .tensors import to_image, to_picture
@@ -26,8 +29,8 @@ from .tensors import to_image, to_picture
 
 def _run(density: Density, known: torch.Tensor | None, **options: Any) -> io.NodeOutput:
     copy = None if known is None else to_picture(known, "known")
-    chosen = SeparationOptions(known=copy, device=compute_device(), **options)
-    density, result = separate(density, chosen, progress_bar())
+    chosen = SeparationOptions(known=copy, **options)
+    density, result = separate(density, chosen, progress_bar(), networks())
     shown = show_check(density, result, describe_assumptions(density))
     return io.NodeOutput(*map(to_image, result.layers), Separation(density, result), ui=shown)
 
@@ -48,7 +51,7 @@ class DexSeparate(ReadsScan):
                     "method",
                     options=list(METHODS),
                     default=SeparationOptions().method,
-                    tooltip="fast is one pass of the network. guided refines it by diffusion. dip is a slow baseline.",
+                    tooltip="fast is the first look. guided goes on from it with two chains. dip is a slow baseline.",
                 ),
                 stops_input(),
                 seed_input(),
@@ -56,6 +59,7 @@ class DexSeparate(ReadsScan):
                 *hint_inputs(),
                 single_exposure_input(),
                 known_input(optional=True),
+                split_anyway_input(),
             ],
             outputs=layers_outputs(),
         )
@@ -70,11 +74,13 @@ class DexSeparate(ReadsScan):
         hint_b: torch.Tensor | None = None,
         single_exposure: torch.Tensor | None = None,
         known: torch.Tensor | None = None,
+        split_anyway: bool = False,
         **scan_settings: Any,
     ) -> io.NodeOutput:
         density = load_density(**scan_settings)
         hints, single = hints_on(density, hint_a, hint_b), mask_on(density, single_exposure, "single_exposure")
-        return _run(density, known, method=method, hints=hints, single=single, stops=parse_stops(stops), seed=seed)
+        told = {"hints": hints, "single": single, "stops": parse_stops(stops), "split": split_anyway}
+        return _run(density, known, method=method, seed=seed, **told)
 
 
 class DexKnownLayer(io.ComfyNode):
@@ -91,5 +97,5 @@ class DexKnownLayer(io.ComfyNode):
         )
 
     @classmethod
-    def execute(cls, density: Density, known: torch.Tensor) -> io.NodeOutput:
-        return _run(density, known)
+    def execute(cls, density: Frame, known: torch.Tensor) -> io.NodeOutput:
+        return _run(density.density, known)

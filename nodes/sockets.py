@@ -9,21 +9,22 @@ from ..dex_core.export.results import UNFINISHED
 from ..dex_core.physics.arrays import Picture
 from ..dex_core.physics.balance import Balance
 from ..dex_core.physics.density import Density
-from ..dex_core.result import SeparationResult
 from ..dex_core.separation.finishing import Finish, finish
+from ..dex_core.separation.frame import Frame
+from ..dex_core.separation.result import SeparationResult
 
 CATEGORY = "dex"
 
 DensitySocket = io.Custom("DEX_DENSITY")
-"""Carries a `Density`."""
+"""Carries a `Frame`."""
 ConfidenceSocket = io.Custom("DEX_CONFIDENCE")
 """Carries the result of `confidence_mask`: a uint8 array like `density.picture`."""
 GainsSocket = io.Custom("DEX_GAINS")
 """Carries `Gains`."""
 SplitSocket = io.Custom("DEX_SPLIT")
-"""Carries a `Separation` at working size, which covers `density.picture`."""
+"""Carries a `Split`."""
 LayersSocket = io.Custom("DEX_LAYERS")
-"""Carries a `Separation` at scan size, which covers `density.positive`."""
+"""Carries a `Separation`."""
 
 
 @dataclass(frozen=True)
@@ -34,14 +35,22 @@ class Gains:
 
 
 @dataclass(frozen=True, eq=False)
+class Split:
+    """A result at working size, which covers the photograph inside any border, with the frame that it came from."""
+
+    frame: Frame
+    result: SeparationResult
+    fixed_stops: bool = False
+
+
+@dataclass(frozen=True, eq=False)
 class Separation:
-    """A result with the frame that it came from, so that one wire carries both."""
+    """A result at scan size, which covers `density.positive`."""
 
     density: Density
     result: SeparationResult
     finishes: tuple[Finish, Finish] = UNFINISHED
     """Applied on saving. `result` stays as it was, so that it can still be checked against the scan."""
-    fixed_stops: bool = False
 
     def finished_layers(self) -> list[Picture]:
         return [finish(*pair, self.density.tone) for pair in zip(self.result.layers, self.finishes, strict=True)]

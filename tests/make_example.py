@@ -4,9 +4,9 @@ import numpy as np
 from PIL import Image, ImageOps
 from skimage import data
 
+from benchmarks.cases import mixed
 from dex_core.examples import EXAMPLE_SCAN, KNOWN_PHOTO
 from dex_core.files.write import write_picture
-from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
 
 SIDE = 512
 STOPS_APART = 0.5
@@ -19,9 +19,7 @@ def example_photos():
 
 
 def example_frame():
-    first, second = map(srgb_to_linear, example_photos())
-    share = 1 / (1 + 2**-STOPS_APART)
-    return linear_to_srgb(share * first + (1 - share) * second)
+    return mixed(example_photos(), STOPS_APART)
 
 
 def known_photo():

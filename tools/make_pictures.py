@@ -9,18 +9,18 @@ import numpy as np
 from PIL import Image, ImageOps
 from skimage import data
 
+from benchmarks.cases import mixed
 from dex_core import Scan, measure_density, read_scan, separate
 from dex_core.examples import EXAMPLE_SCAN
 from dex_core.files.samples import to_pillow
-from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
 
 DOCS = Path(__file__).parents[1] / "docs"
 SIDE, GAP = 360, 6
 
 
-def mixed(*photos: np.ndarray) -> Scan:
+def double(*photos: np.ndarray) -> Scan:
     fitted = (ImageOps.fit(Image.fromarray(photo).convert("RGB"), (SIDE, SIDE)) for photo in photos)
-    return Scan.from_array(linear_to_srgb(np.mean([srgb_to_linear(np.asarray(photo) / 255) for photo in fitted], 0)))
+    return Scan.from_array(mixed([np.asarray(photo) / 255 for photo in fitted], 0))
 
 
 def write_strip(name: str, scan: Scan) -> None:
@@ -33,4 +33,4 @@ def write_strip(name: str, scan: Scan) -> None:
 
 if __name__ == "__main__":
     write_strip("example", read_scan(EXAMPLE_SCAN))
-    write_strip("failure", mixed(data.camera(), data.chelsea().mean(-1).astype(np.uint8)))
+    write_strip("failure", double(data.camera(), data.chelsea().mean(-1).astype(np.uint8)))

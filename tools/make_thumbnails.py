@@ -15,7 +15,6 @@ from dex_core.film.densitometry import measure_density
 from dex_core.physics.arrays import Picture
 from dex_core.pipeline import SeparationOptions, separate
 from dex_core.separation.hints import Hints
-from dex_core.separation.one_pass import estimate_tone
 
 WORKFLOWS = Path(__file__).parents[1] / "workflows"
 SIDE, GAP = 400, 4
@@ -44,7 +43,7 @@ def write_thumbnail(name: str, scan: Picture, layers: tuple[Picture, Picture] | 
 
 
 def main() -> None:
-    density = estimate_tone(measure_density(read_scan(EXAMPLE_SCAN)))
+    density = measure_density(read_scan(EXAMPLE_SCAN))
     scan = painted = density.positive
     masks = {side: dabbed(scan.shape[:2], centres) for side, centres in DABS.items()}
     for side, mask in masks.items():

@@ -14,7 +14,8 @@ def _orthogonalised(matrices: Tensor) -> Tensor:
     if matrices.shape[1] > matrices.shape[2]:
         return _orthogonalised(matrices.mT).mT
     linear, cubic, quintic = _NEWTON_SCHULZ
-    matrices = (matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)).bfloat16()
+    matrices = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
+    matrices = matrices.bfloat16() if matrices.is_cuda else matrices
     for _ in range(5):
         gram = matrices @ matrices.mT
         polynomial = torch.baddbmm(gram, gram, gram, beta=cubic, alpha=quintic)

@@ -1,78 +1,87 @@
-"""The training photos, and random views of them."""
+"""The training photos: a pool on the device, which a stream from the tars keeps fresh."""
 
 import io
 import math
+import queue
+import random
 import tarfile
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image, ImageOps
+from PIL import Image
 from torch import Tensor
 from torch.nn import functional as F
 
-from dex_core.networks.sharing import smooth
+from dex_core.networks.sharing import grey_of
 
-from .dice import Dice
-
-SIDE = 256
-FIRST_HELD_OUT = "08000.jpg"
-
-
-def _decode(jpeg: bytes) -> np.ndarray:
-    return np.asarray(Image.open(io.BytesIO(jpeg)).convert("RGB").resize((SIDE, SIDE), Image.Resampling.LANCZOS))
+STORED_SIDE = 352
+Arrival = tuple[Tensor, Tensor]
+"""NxSxSx3 uint8 photos, each squashed to a square, and the logarithm of each one's width over its height."""
 
 
-def load_photos(folder: Path) -> tuple[Tensor, Tensor]:
-    """The training and the held-out photos of every tar in `folder`, each Nx3x256x256 uint8."""
-    files: dict[str, bytes] = {}
-    for path in sorted(folder.glob("*.tar")):
-        with tarfile.open(path) as archive:
-            files |= {member.name: file.read() for member in archive if (file := archive.extractfile(member))}
-    names = sorted(files)
-    with ThreadPoolExecutor() as pool:
-        photos = torch.from_numpy(np.stack(list(pool.map(_decode, map(files.get, names))))).permute(0, 3, 1, 2)
-    training = sum(name < FIRST_HELD_OUT for name in names)
-    return photos[:training], photos[training:]
+class Album:
+    """New photos replace the oldest. Nothing here moves in memory, so a recorded CUDA graph sees them."""
+
+    def __init__(self, room: int, device: torch.device) -> None:
+        self.photos = torch.zeros(room, 3, STORED_SIDE, STORED_SIDE, dtype=torch.uint8, device=device)
+        self.aspects, self.thumbnails = torch.zeros(room, device=device), torch.zeros(room, 18, device=device)
+        self.count = torch.zeros((), dtype=torch.long, device=device)
+        self.added = 0
+
+    def add(self, photos: Tensor, aspects: Tensor) -> None:
+        room, device = len(self.photos), self.photos.device
+        photos = photos.to(device).permute(0, 3, 1, 2)
+        rows = torch.arange(self.added, self.added + len(photos), device=device) % room
+        self.photos[rows], self.aspects[rows] = photos, aspects.to(device)
+        small = F.adaptive_avg_pool2d(photos[..., ::4, ::4] / 255, (3, 2))
+        self.thumbnails[rows] = (small + 1.5 * (small - grey_of(small))).flatten(1)
+        self.added += len(photos)
+        self.count.fill_(min(self.added, room))
+
+    def pairs(self, count: int) -> tuple[Tensor, Tensor]:
+        """2xB photos and aspects. Two frames of one roll are often alike, and now and then show the same scene."""
+        draws = torch.rand(49, count, device=self.count.device)
+        first, *rest = (draws * self.count).long().clamp(max=self.count - 1)
+        others = torch.stack(rest, 1)
+        distance = (self.thumbnails[others] - self.thumbnails[first, None]).square().sum(-1)
+        distance = torch.where(others == first[:, None], torch.inf, distance)
+        alike = others.gather(1, distance.argmin(1, keepdim=True))[:, 0]
+        draw = torch.rand_like(draws[0])
+        chosen = torch.stack([first, torch.where(draw < 0.02, first, torch.where(draw < 0.2, alike, others[:, 0]))])
+        return self.photos[chosen], self.aspects[chosen]
 
 
-def load_squares(folder: Path, side: int, positions: tuple[float, ...] = (0.5,)) -> Tensor:
-    """Squares of each JPEG in `folder` that is large enough, Nx3xSxS uint8. Positions 0 and 1 are its two ends."""
-    photos = (Image.open(path).convert("RGB") for path in sorted(folder.glob("*.jpg")))
-    squares = [
-        np.asarray(ImageOps.fit(photo, (side, side), Image.Resampling.LANCZOS, centering=(position, position)))
-        for photo in photos
-        if min(photo.size) >= side
-        for position in positions
-    ]
-    return torch.from_numpy(np.stack(squares)).permute(0, 3, 1, 2)
+def _decoded(jpeg: bytes) -> tuple[np.ndarray, float]:
+    photo = Image.open(io.BytesIO(jpeg)).convert("RGB")
+    squashed = photo.resize((STORED_SIDE, STORED_SIDE), Image.Resampling.LANCZOS)
+    return np.asarray(squashed), math.log(photo.width / photo.height)
 
 
-def random_views(photos: Tensor, size: tuple[int, int], turn_chance: float) -> Tensor:
-    """Cropped, mirrored, tilted, and shrunk to `size`.
+def stream_photos(folder: Path, chunk: int) -> queue.Queue[Arrival]:
+    """Goes through the tars in `folder` for ever, the least read first, so that more may be moved there meanwhile."""
+    arrivals: queue.Queue[Arrival] = queue.Queue(2)
 
-    The photos' own JPEG traces let a network count and tell apart the layers, which a real frame does not allow.
-    They survive any resampling short of halving, so a run should end on views of half the originals' size.
-    """
-    dice = Dice(photos)
-    extent = (dice.between(0.85, 1.1) * dice.log_between(0.88, 1.14, 2)).clamp(max=1).flatten(1)
-    centre = (1 - extent) * dice.between(-1, 1, 2).flatten(1)
-    quarter_turns = dice.chance(turn_chance) * dice.between(1, 4).floor()
-    angle = (dice.chance(0.4) * dice.between(-0.12, 0.12) + quarter_turns * math.pi / 2).flatten()
-    mirror = dice.sign().flatten()
-    rotation = torch.stack([angle.cos() * mirror, -angle.sin(), angle.sin() * mirror, angle.cos()], 1).view(-1, 2, 2)
-    matrix = torch.cat([extent[..., None] * rotation, centre[..., None]], 2)
-    rows, columns = (torch.linspace(1 / side - 1, 1 - 1 / side, side, device=photos.device) for side in size)
-    across, down, shift = matrix[:, None, None].unbind(-1)
-    grid = across * columns[:, None] + down * rows[:, None, None] + shift
-    against_aliasing = min(1, max(0, 0.7 * (photos.shape[-1] / max(size) - 1)))
-    pictures = torch.lerp(photos / 255, smooth(photos / 255), against_aliasing)
-    return F.grid_sample(pictures, grid, "bicubic", "reflection", align_corners=False).clamp(0, 1)
+    def read() -> None:
+        reads: dict[Path, float] = {}
+        with ThreadPoolExecutor() as pool:
+            while True:
+                reads = {path: reads.get(path, random.random()) for path in folder.glob("*.tar")}
+                if not reads:
+                    time.sleep(0.5)
+                    continue
+                path = min(reads, key=reads.__getitem__)
+                reads[path] += 1
+                with tarfile.open(path) as archive:
+                    files = [file.read() for member in archive if (file := archive.extractfile(member))]
+                shuffled = iter(random.sample(files, len(files)))
+                while some := list(islice(shuffled, chunk)):
+                    photos, aspects = zip(*pool.map(_decoded, some), strict=True)
+                    arrivals.put((torch.from_numpy(np.stack(photos)), torch.tensor(aspects)))
 
-
-def random_pairs(photos: Tensor, count: int, size: tuple[int, int]) -> tuple[Tensor, Tensor]:
-    """Now and then the second frame is turned, or is another view of the same scene."""
-    first, second = torch.randint(len(photos), (2, count), device=photos.device)
-    second = torch.where(Dice(first).chance(0.04).flatten(), first, second)
-    return random_views(photos[first], size, 0.03), random_views(photos[second], size, 0.15)
+    threading.Thread(target=read, daemon=True).start()
+    return arrivals

@@ -1,108 +1,172 @@
-"""One training step of all three networks, and the state that it changes."""
+"""One training step, and the state that it changes."""
 
-from collections.abc import Callable
+import copy
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from dex_core.networks import NETWORKS
+from dex_core.networks.loading import save_separator
+from dex_core.networks.router import Router
+from dex_core.networks.separator import UNKNOWN, Givens, Separator
+from dex_core.networks.sharing import PICTURE
 from dex_core.networks.storage import save_weights
 
-from .mixtures import Mixture, expose
+from .batches import Looked, Plan, batch_of, first_looked, handed_on
+from .loss import Outcome, router_loss, split_loss, verdict_loss
+from .mixtures import Mixture
 from .muon import Muon
-from .photos import random_pairs
-from .refine_loss import cropped, prior_loss, router_loss
-from .split_loss import Outcome, split_loss
+from .photos import Album
 
 _MUON_RATE = 0.005
 _ADAM_RATE = 0.0006
-_NOT_HIDDEN_MATRICES = ("head", "whole_frame", "patches", "positions", "summary", "givens")
+_HEADS = ("last_", "mender.", "cover.", "verdicts.")
+_NOT_HIDDEN_MATRICES = ("head", "whole_frame", "patches", "positions", "summary", "givens", "last_", "verdicts")
+FIGURES = ("loss", "first look", "later look's lead", "verdicts")
 
 
 class Trainer:
-    def __init__(self, features: nn.ModuleList, device: torch.device, trunk_pace: float, compiled: bool) -> None:
-        """`trunk_pace` scales the trunk's learning rate, so that it forgets its pretraining slowly."""
-        self.networks: Any = nn.ModuleDict({name: network() for name, network in NETWORKS.items()}).to(device)
-        self.features = features.to(device)
-        # On a CPU, Muon for the trunk and a whole batch for the small networks would each cost a quarter of the step.
-        self.frugal = device.type == "cpu"
-        if self.frugal:
-            nn.ModuleList([self.networks, self.features]).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.device = device
+    def __init__(
+        self, separator: Separator, router: Router, album: Album, plans: Sequence[Plan], compiled: bool = False
+    ) -> None:
+        """Each step sums the gradients of one batch of each plan."""
+        self.device, self.album, self.plans = album.photos.device, album, plans
+        self.separator, self.router = separator.to(self.device), router.to(self.device)
+        self.average = copy.deepcopy(self.separator).requires_grad_(False)
+        """A running mean of the separator's weights. This is what is shipped."""
         self.steps, self.seconds = 0, 0.0
-        self.hint_chance = torch.zeros((), device=device)
-        self.losses = torch.zeros(3, device=device)
+        self.hint_chance = torch.zeros((), device=self.device)
+        self.figures = torch.zeros(len(FIGURES), device=self.device)
+        self._last = [first_looked(*album.pairs(plan.later), plan) for plan in plans]
+        self._last_psnr = [torch.zeros(plan.later, device=self.device) for plan in plans]
 
-        self.optimizers: list[torch.optim.Optimizer] = []
-        self.peak_rates: list[float] = []
-        for in_trunk, pace in ((False, 1.0), (True, trunk_pace)):
-            matrices: list[Tensor] = []
-            others: list[Tensor] = []
-            for name, parameter in self.networks.named_parameters():
-                if (".trunk." in name) == in_trunk:
-                    hidden = parameter.ndim > 1 and not any(part in name for part in _NOT_HIDDEN_MATRICES)
-                    (matrices if hidden and not (in_trunk and self.frugal) else others).append(parameter)
-            rates = torch.zeros((), device=device), torch.zeros((), device=device)
-            self.optimizers += [
-                Muon(matrices, rates[0], weight_decay=0.05),
-                torch.optim.AdamW(
-                    others, rates[1], (0.9, 0.99), weight_decay=0, fused=True, capturable=rates[1].is_cuda
-                ),
-            ]
-            self.peak_rates += [_MUON_RATE * pace, _ADAM_RATE * pace]
+        parts: dict[str, dict[str, Tensor]] = {
+            "trunk": {},
+            "body": dict(router.named_parameters("router")),
+            "heads": {},
+        }
+        for name, parameter in separator.named_parameters():
+            part = "trunk" if name.startswith("trunk.") else "heads" if name.startswith(_HEADS) else "body"
+            parts[part][name] = parameter
+        self.optimizers = {part: self._optimizers(part, parameters) for part, parameters in parts.items()}
 
         # Left to itself the compiler sees the narrow output convolutions and gives up on channels-last.
         prepare: Callable[..., Any] = torch.compile(
             dynamic=False, options={"force_layout_optimization": True}, disable=not compiled
         )
-        self._expose, self._split, self._refine = map(prepare, (expose, self._split_loss, self._refine_losses))
+        steps = batch_of, separator.encode, self._losses, handed_on
+        self._batch_of, self._encode, self._judge, self._handed_on = map(prepare, steps)
+        for block in separator.trunk.blocks if compiled else ():
+            block.compile(dynamic=False)
 
-    def _split_loss(self, mixture: Mixture) -> tuple[Tensor, Outcome]:
-        with torch.autocast(self.device.type, torch.bfloat16):
-            split = self.networks.splitter(mixture.scan, mixture.hints, mixture.additive, mixture.stops)
-        loss, outcome = split_loss(split, mixture)
-        return loss, cropped(outcome, max(1, len(mixture.scan) // 4) if self.frugal else len(mixture.scan))
+    def _optimizers(self, part: str, parameters: dict[str, Tensor]) -> tuple[Muon, torch.optim.AdamW]:
+        on_cuda = self.device.type == "cuda"
+        # On a CPU, Muon for the trunk would cost a quarter of the step.
+        hidden = [
+            name
+            for name, parameter in parameters.items()
+            if parameter.ndim > 1 and not any(word in name for word in _NOT_HIDDEN_MATRICES)
+            if on_cuda or part != "trunk"
+        ]
+        others = [parameter for name, parameter in parameters.items() if name not in hidden]
+        rates = torch.zeros((), device=self.device), torch.zeros((), device=self.device)
+        return (
+            Muon([parameters[name] for name in hidden], rates[0], weight_decay=0.03),
+            torch.optim.AdamW(others, rates[1], (0.9, 0.99), weight_decay=0, fused=True, capturable=on_cuda),
+        )
 
-    def _refine_losses(self, outcome: Outcome) -> tuple[Tensor, Tensor]:
-        with torch.autocast(self.device.type, torch.bfloat16):
-            return prior_loss(self.networks.prior, self.features, outcome), router_loss(self.networks.router, outcome)
-
-    def set_pace(self, rate: float, hint_chance: float) -> None:
+    def set_pace(self, paces: dict[str, float], hint_chance: float) -> None:
+        """`paces` scales the learning rates of the trunk, the body and the heads."""
         self.hint_chance.fill_(hint_chance)
-        for optimizer, peak in zip(self.optimizers, self.peak_rates, strict=True):
-            optimizer.defaults["lr"].fill_(peak * rate)
+        for part, (muon, adam) in self.optimizers.items():
+            muon.defaults["lr"].fill_(_MUON_RATE * paces[part])
+            adam.defaults["lr"].fill_(_ADAM_RATE * paces[part])
 
-    def step(self, photos: Tensor, count: int, size: tuple[int, int]) -> None:
+    def step(self) -> None:
         """Never waits for the device, so it can be recorded as a CUDA graph."""
-        self.networks.zero_grad()
-        loss, outcome = self._split(self._expose(*random_pairs(photos, count, size), self.hint_chance))
-        losses = torch.stack([loss, *self._refine(outcome)])
-        losses.sum().backward()
-        for network in self.networks.values():
+        networks = nn.ModuleList([self.separator, self.router])
+        networks.zero_grad()
+        figures = [self._learn(*each) for each in zip(self.plans, self._last, self._last_psnr, strict=True)]
+        for network in networks:
             nn.utils.clip_grad_norm_(network.parameters(), 2.0)
-        for parameter in self.networks.parameters():
-            parameter.grad.nan_to_num_(0, 0, 0)
-        for optimizer in self.optimizers:
-            optimizer.step()
-        self.losses.lerp_(losses.detach().nan_to_num(9, 9, 9), 0.02)
+        for parameter in networks.parameters():
+            parameter.grad.nan_to_num_(0, 0, 0)  # type: ignore[union-attr]
+        for muon, adam in self.optimizers.values():
+            muon.step()
+            adam.step()
+        self.figures.lerp_(figures[0].nan_to_num(0, 0, 0), 0.02)
+
+    def _learn(self, plan: Plan, last: Looked, last_psnr: Tensor) -> Tensor:
+        pairs = self.album.pairs(plan.first + plan.judged)
+        mixture, givens = self._batch_of(*pairs, last, self.hint_chance, plan)
+        with self._precision():
+            levels, tokens = self._encode(mixture.scan, givens)
+            readings = self.separator.trunk(tokens)
+        splits, verdicts, routing, share, outcome = self._judge(mixture, givens, levels, readings, plan)
+        # A larger frame has more to teach, though not in proportion to its pixels.
+        weight = plan.side / sum(each.side * each.taught for each in self.plans)
+        (weight * (splits.sum() + verdicts.sum()) + routing).backward()
+
+        later, first = outcome.psnr.split([plan.later, plan.first])
+        figures = torch.stack(
+            [splits.mean(), first.mean(), (later - last_psnr).mean() * last_psnr.any(), verdicts.mean()]
+        )
+        new = self._handed_on(mixture, givens.hints, share, outcome.swapped, plan)
+        torch._foreach_copy_([*last.mixture, *last[1:]], [*new.mixture, *new[1:]])
+        last_psnr.copy_(outcome.psnr[plan.handed_on])
+        return figures.detach()
+
+    def _losses(
+        self, mixture: Mixture, givens: Givens, levels: list[Tensor], readings: Tensor, plan: Plan
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor, Outcome]:
+        told = (givens.hints.amax(PICTURE) > 0) | (givens.seen.flatten() > 0)
+        count = plan.taught
+        taught = Mixture(*(each[:count] for each in mixture))
+        with self._precision():
+            inputs = Givens(*(each[:count] for each in givens)), [each[:count] for each in levels], readings[:count]
+            split, logits = self.separator.decode(taught.scan, *inputs), self.separator.judge(readings)
+        splits, outcome = split_loss(split, taught, told[:count])
+        # Marks, stops and a last look would give the verdict away.
+        unaided = ~told & (givens.stops.flatten() == UNKNOWN)
+        verdicts = unaided * verdict_loss(logits, mixture.single, mixture.negative)
+        with self._precision():
+            routing = router_loss(self.router, Outcome(*(each[: max(1, count // 8)] for each in outcome)))
+        return splits, verdicts, routing, split.share.detach(), outcome
+
+    def _precision(self) -> torch.autocast:
+        """Most processors are far slower in bfloat16."""
+        return torch.autocast("cuda", torch.bfloat16, enabled=self.device.type == "cuda", cache_enabled=False)
+
+    @torch.no_grad()
+    def blend_average(self, weight: float) -> None:
+        torch._foreach_lerp_(list(self.average.parameters()), list(self.separator.parameters()), weight)
 
     def save(self, folder: Path) -> None:
         """The checkpoint, and beside it the weights as they are shipped."""
         folder.mkdir(parents=True, exist_ok=True)
-        moments = [optimizer.state_dict()["state"] for optimizer in self.optimizers]
-        state = {"weights": self.networks.state_dict(), "moments": moments, "progress": (self.steps, self.seconds)}
+        state = {
+            "weights": self._networks().state_dict(),
+            "moments": [optimizer.state_dict()["state"] for optimizer in self._every_optimizer()],
+            "progress": (self.steps, self.seconds),
+        }
         torch.save(state, folder / "checkpoint.part")
         (folder / "checkpoint.part").replace(folder / "checkpoint.pt")
-        for name, network in self.networks.items():
-            save_weights(network.state_dict(), folder / "weights", name)
+        save_separator(self.average, folder / "weights")
+        save_weights(self.router.state_dict(), folder / "weights", "router")
 
     def resume(self, checkpoint: Path) -> None:
         state = torch.load(checkpoint, self.device, weights_only=True)
-        self.networks.load_state_dict(state["weights"])
+        self._networks().load_state_dict(state["weights"])
         self.steps, self.seconds = state["progress"]
-        for optimizer, moments in zip(self.optimizers, state["moments"], strict=True):
+        for optimizer, moments in zip(self._every_optimizer(), state["moments"], strict=True):
             # load_state_dict would replace the learning-rate tensors that set_pace fills.
             parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
             optimizer.state.update({parameters[index]: moment for index, moment in moments.items()})
+
+    def _networks(self) -> nn.ModuleList:
+        return nn.ModuleList([self.separator, self.average, self.router])
+
+    def _every_optimizer(self) -> list[torch.optim.Optimizer]:
+        return [optimizer for pair in self.optimizers.values() for optimizer in pair]

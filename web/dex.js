@@ -67,9 +67,15 @@ function acceptAnyScan(node) {
   };
 }
 
+// Workflows store widgets by position. The editor adds its upload button last, so widgets that came later must follow it.
+function moveToEnd(node, name) {
+  node.widgets.push(...node.widgets.splice(node.widgets.indexOf(widgetNamed(node, name)), 1));
+}
+
 app.registerExtension({
   name: "dex",
   nodeCreated(node) {
+    if (node.comfyClass === "DexSeparate") moveToEnd(node, "split_anyway");
     if (node.comfyClass in REPORT_LINES) addReport(node, REPORT_LINES[node.comfyClass]);
     if (node.comfyClass === "LoadDensity") acceptAnyScan(node);
   },

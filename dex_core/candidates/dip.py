@@ -11,13 +11,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..errors import DexError
+from ..physics.balance import mix
 from ..physics.confidence import SHOULDER, VALID
 from ..physics.density import Density
 from ..physics.gains import balance_from_stops
 from ..physics.measurement import Measurement
 from ..progress import Progress
 from ..resizing import size_with_area
-from ..result import SeparationResult
+from ..separation.result import SeparationResult
 from .parts import result_from_parts
 
 _WIDTHS = (12, 24, 32, 32)
@@ -98,8 +99,7 @@ def split_with_dip(
     mean = torch.stack([scan, scan])
     for step in range(config.steps):
         layers = torch.cat([network(code) for network, code in zip(networks, codes, strict=True)]).movedim(1, -1)
-        light_a, light_b = measured.lights(layers)
-        error = tone.to_display(weights[0] * light_a + weights[1] * light_b) - scan
+        error = tone.to_display(mix(measured.lights(layers), weights)) - scan
         counts = (measured.mask == VALID) | ((measured.mask == SHOULDER) & (error < 0))
         loss = (error.abs() * counts).mean() + config.exclusion * exclusion_loss(layers)
         loss = loss + config.anchor * (layers - scan).square().mean()

@@ -1,4 +1,4 @@
-"""Several runs on one frame. Nothing says which photograph a run calls a, and where runs disagree, they guessed."""
+"""Several runs on one frame. Where they disagree, they guessed."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,26 +9,13 @@ from ..errors import DexError
 from ..physics.arrays import Picture
 from ..physics.balance import Balance
 from ..physics.detail import blur
-from ..physics.measurement import Measurement, Pair
-from ..physics.projection import finish_pair
+from ..physics.measurement import Measurement
 from ..resizing import resize
-from ..result import SeparationResult
+from ..separation.order import align_order
+from ..separation.result import SeparationResult, settled
 from .ranking import score_candidate
 
 COMBINES = ("average", "best")
-
-
-def is_swapped(layers: Pair, reference: Pair) -> bool:
-    """Whether `layers` is nearer to `reference` in the other order, however bright each layer is. Sizes must agree."""
-    ours, theirs = layers[0] - layers[1], reference[0] - reference[1]
-    return bool(((ours - ours.mean()) * (theirs - theirs.mean())).sum() < 0)
-
-
-def align_order(result: SeparationResult, reference: SeparationResult) -> SeparationResult:
-    """`result`, with its layers in the order of `reference`, which may have another size."""
-    size = result.layer_a.shape[:2]
-    swapped = is_swapped(result.layers, (resize(reference.layer_a, size), resize(reference.layer_b, size)))
-    return result.swapped() if swapped else result
 
 
 def combine_runs(
@@ -53,18 +40,14 @@ def combine_runs(
 
     if combine == "best":
         chosen = max(runs, key=lambda run: score_candidate(run, measurement))
-        layers, balance = chosen.layers, chosen.balance
     else:
-        chosen = replace(runs[0], candidate_id=f"{runs[0].candidate_id}_x{len(runs)}")
-        layers = tuple(pairs.mean(0))
         balance = Balance.from_weights(*np.mean([run.balance.weights for run in runs], 0).tolist())
-    layers, balance = finish_pair(layers, measurement, balance)
-
-    findings = {"sum_error": measurement.sum_error(layers, balance), "runs": len(runs), "combine": combine}
+        chosen = replace(
+            runs[0].with_layers(pairs.mean(0), balance), candidate_id=f"{runs[0].candidate_id}_x{len(runs)}"
+        )
+    diagnostics = chosen.diagnostics | {"runs": len(runs), "combine": combine}
     guessed = _guessed(pairs, reference.guessed if reference else None)
-    return SeparationResult(
-        *layers, balance, chosen.method, chosen.candidate_id, chosen.diagnostics | findings, guessed
-    )
+    return settled(replace(chosen, diagnostics=diagnostics, guessed=guessed), measurement)
 
 
 def _guessed(pairs: Picture, shared: Picture | None) -> Picture | None:

@@ -9,7 +9,7 @@ from ..physics.detail import blur
 from ..physics.gains import balance_from_stops
 from ..physics.measurement import Measurement
 from ..resizing import size_with_area
-from ..result import SeparationResult
+from ..separation.result import SeparationResult
 from .parts import result_from_parts
 
 _AREA = 256 * 256

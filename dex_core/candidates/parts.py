@@ -4,8 +4,8 @@ import math
 
 from ..physics.gains import MAX_STOPS, balance_from_stops
 from ..physics.measurement import Measurement, Pair
-from ..physics.projection import finishing_projection, render_pair
-from ..result import SeparationResult
+from ..physics.projection import render_pair, settle_lights
+from ..separation.result import SeparationResult
 
 
 def result_from_parts(
@@ -17,7 +17,7 @@ def result_from_parts(
         stops = min(math.log2((parts[0].mean() + 1e-9) / (parts[1].mean() + 1e-9)), MAX_STOPS)
     balance = balance_from_stops(stops)
     lights = parts[0] / balance.weights[0], parts[1] / balance.weights[1]
-    lights = finishing_projection((lights[0].clip(0, 1), lights[1].clip(0, 1)), measurement, balance)
+    lights = settle_lights((lights[0].clip(0, 1), lights[1].clip(0, 1)), measurement, balance)
     layers, balance = render_pair(lights, measurement.tone, balance)
     return SeparationResult(
         *layers, balance, method, candidate_id, {"sum_error": measurement.sum_error(layers, balance)}

@@ -10,7 +10,7 @@ from ..physics.density import Density
 from ..physics.detail import blur
 from ..physics.measurement import Measurement
 from ..resizing import resize, size_with_area
-from ..result import SeparationResult
+from ..separation.result import SeparationResult
 
 # In dB for each unit of a sign, from `python -m benchmarks.fit_ranking PHOTOS --count 20 --dip-count 3`.
 WEIGHTS = {
@@ -20,7 +20,6 @@ WEIGHTS = {
     "coinciding_edges": -8.88,
     "invented_edges": -20.82,
     "lopsided": 0.0,
-    "taught_to_the_test": -4.95,
 }
 _PER_SUM_ERROR = -20.0
 _NO_SEPARATION = -100.0
@@ -41,7 +40,7 @@ def rank_candidates(candidates: Iterable[SeparationResult], density: Density) ->
 def score_candidate(candidate: SeparationResult, measurement: Measurement) -> float:
     """Higher is better; differences between candidates for one frame are roughly dB."""
     score = _PER_SUM_ERROR * measurement.sum_error(candidate.layers, candidate.balance)
-    if candidate.diagnostics.get("second_exposure_found") is False:
+    if candidate.is_single_photo:
         return score - _NO_SEPARATION  # Its empty layer is the right answer, and any split would be an invention.
     found = signs(candidate, measurement)
     score += sum(WEIGHTS[name] * value for name, value in found.items())
@@ -69,8 +68,6 @@ def signs(candidate: SeparationResult, measurement: Measurement) -> dict[str, fl
         "coinciding_edges": _cosine(*busyness),
         "invented_edges": _cancelled(blur(parts, 1)),
         "lopsided": float(1 - amounts.min() / amounts.max()) ** 2,
-        # DIP is fitted to keep its edges apart, so that it does is no evidence for it.
-        "taught_to_the_test": float(candidate.method == "dip"),
     }
 
 

@@ -7,8 +7,8 @@ from typing import Any
 from ..files.scan import ENCODINGS
 from ..files.write import FORMATS
 from ..film.options import BORDERS, COLOURS, SCAN_TYPES
-from ..pipeline import METHODS, SeparationOptions
 from ..separation.finishing import TURNS
+from ..separation.options import METHODS, SeparationOptions
 
 _SPELLINGS = {"tif": "tiff", "jpeg": "jpg", "gray": "grey", "color": "colour"}
 
@@ -60,9 +60,10 @@ def _add_separation(parser: argparse.ArgumentParser) -> None:
         type=_word,
         choices=METHODS,
         default=SeparationOptions.method,
-        help="fast is one pass of a network, guided refines that by diffusion, "
+        help="fast is the network's first look, guided goes on from it with two chains, "
         "and dip is a slow untrained baseline (default: %(default)s)",
     )
+    add("--split", action="store_true", help="split a frame even if it looks like a single photo")
     add("--stops", type=float, metavar="N", help="how much stronger exposure a was than b (default: estimated)")
     add("--hint-a", action=_OneFile, type=Path, metavar="MASK", help="marks on things that belong to photo a")
     add("--hint-b", action=_OneFile, type=Path, metavar="MASK", help="marks on things that belong to photo b")

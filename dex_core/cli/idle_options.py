@@ -12,8 +12,6 @@ _WHITE_BALANCE = [f"{name}_{side}" for side in "ab" for name in ("warmth", "tint
 def idle_on_roll(arguments: Namespace) -> Iterator[str]:
     if arguments.known:
         yield from _idle(arguments, ["method", "seed", "device"], "--known subtracts the photo, with no network")
-    elif arguments.method == "fast":
-        yield from _idle(arguments, ["seed"], "--method fast draws no random numbers")
 
 
 def idle_on_frame(arguments: Namespace, report: dict[str, Any]) -> Iterator[str]:

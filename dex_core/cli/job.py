@@ -17,10 +17,10 @@ from ..film.densitometry import measure_density
 from ..film.options import FilmOptions, parse_numbers
 from ..film.profiles import load_profile
 from ..physics.density import Density
-from ..pipeline import SeparationOptions, separate
 from ..resizing import Size
 from ..separation.finishing import Finish
 from ..separation.hints import Hints, mask_on_picture
+from ..separation.options import SeparationOptions
 from .arguments import default_options, flag
 
 _MASKS = ("hint_a", "hint_b", "single")
@@ -52,6 +52,7 @@ class Job:
             stops=arguments.stops,
             seed=arguments.seed,
             device=arguments.device,
+            split=arguments.split,
         )
 
         chosen = {name: value for name, value in vars(arguments).items() if name not in _NOT_SETTINGS}
@@ -82,6 +83,8 @@ class Job:
         replaced: Record | None,
         progress: Callable[[int, int], None],
     ) -> ResultPaths:
+        from ..pipeline import separate  # It imports torch, which --help and a finished roll need not wait for.
+
         arguments = self.arguments
         scan = read_scan(path, None if arguments.encoding == "auto" else arguments.encoding)
         density, scan_size = measure_density(scan, self.film), scan.pixels.shape[:2]

@@ -96,7 +96,11 @@ def _separate_scan(scan: Path, job: Job, namer: Namer, label: str) -> str:
     for remark in idle_on_frame(job.arguments, report):
         _complain(f"{scan}: {remark}")
     single = report["second_exposure_found"] is False
-    finding = "no second exposure found" if single else f"{abs(report['stops']):.1f} stops apart"
+    finding = (
+        "no second exposure found (--split splits it anyway)" if single else f"{abs(report['stops']):.1f} stops apart"
+    )
+    if report["unreliable"]:
+        finding += f", unreliable: {report['unreliable']}"
     return f"{report['assumed']['scan_type']}, {finding} -> {paths.layer_a}, {paths.layer_b.name}"
 
 

@@ -7,9 +7,10 @@ from PIL import Image, ImageDraw
 
 from ..files.samples import to_pillow
 from ..physics.arrays import Picture
+from ..physics.balance import mix
 from ..physics.density import Density
 from ..resizing import Size, resize
-from ..result import SeparationResult
+from ..separation.result import SeparationResult
 
 _PANEL_SIDES = (320, 640)  # The least leaves room for the captions.
 _GAP, _CAPTION_HEIGHT = 6, 26
@@ -42,8 +43,8 @@ def check_sheet(density: Density, result: SeparationResult) -> Picture:
 
 def recombine(density: Density, result: SeparationResult, layers: tuple[Picture, Picture] | None = None) -> Picture:
     """The layers exposed onto one frame again, shown as the scan is."""
-    parts = zip(result.balance.weights, layers or result.layers, strict=True)
-    return density.tone.to_display(sum(weight * density.tone.to_light(layer) for weight, layer in parts)).clip(0, 1)
+    lights = [density.tone.to_light(layer) for layer in layers or result.layers]
+    return density.tone.to_display(mix(lights, result.balance.weights)).clip(0, 1)
 
 
 def guessed_map(result: SeparationResult, size: Size) -> Picture:

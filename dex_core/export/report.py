@@ -3,10 +3,10 @@
 from typing import Any
 
 from ..physics.density import Density
-from ..result import SeparationResult
+from ..separation.result import SeparationResult
 
 REPORT_VERSION = 1
-_HEADLINES = ("sum_error", "second_exposure_found", "seed")
+_HEADLINES = ("sum_error", "seed")
 
 
 def build_report(density: Density, result: SeparationResult, seed: int | None = None) -> dict[str, Any]:
@@ -17,7 +17,8 @@ def build_report(density: Density, result: SeparationResult, seed: int | None = 
         "format_version": REPORT_VERSION,
         "method": result.method,
         "seed": found.get("seed") if seed is None else seed,
-        "second_exposure_found": found.get("second_exposure_found"),
+        "second_exposure_found": result.second_exposure_found,
+        "unreliable": result.unreliable,
         "stops": result.balance.stops,
         "gains": list(result.balance.gains),
         "scale": result.balance.scale,

@@ -8,8 +8,8 @@ from typing import Any, BinaryIO, NamedTuple
 from ..files.write import encoder
 from ..physics.arrays import Picture
 from ..physics.density import Density
-from ..result import SeparationResult
 from ..separation.finishing import Finish, finish
+from ..separation.result import SeparationResult
 from .check_sheet import check_sheet
 from .placing import Writer, place_results
 from .record import REPORT_ENDING, Record, read_record, result_path

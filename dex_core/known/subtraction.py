@@ -13,12 +13,12 @@ from ..physics.colour import linear_to_srgb, luminance, srgb_to_linear
 from ..physics.density import Density
 from ..physics.measurement import Measurement
 from ..resizing import Size, resize, size_with_area
-from ..result import SeparationResult
+from ..separation.result import SeparationResult
 from .fit import CLIPPED, KnownFit, fit_known
 from .placement import Placement, search, texture
 
 _SMALLEST_SIDE = 32
-_LEAST_MATCH = 0.06
+_LEAST_MATCH, _SAME_PICTURE = 0.06, 0.995
 _FAINTEST = 2**-6  # Of the stronger exposure. A rest that is fainter is not brightened further: it is only noise.
 _ERROR_WHERE_COVERED, _ERROR_ELSEWHERE = 0.01, 0.15
 
@@ -75,7 +75,10 @@ def _with_channels(known: Picture, density: Density) -> Picture:
 
 def _fit(density: Density, known: Picture) -> KnownFit:
     fit = fit_known(density, known, search(density.picture, known))
-    if not _match(density.picture, known, fit.placement) >= _LEAST_MATCH:
+    match = _match(density.picture, known, fit.placement)
+    if match > _SAME_PICTURE:
+        raise DexError("the known photo is the scan itself; it must be a clean copy of just one of the two photos")
+    if not match >= _LEAST_MATCH:
         raise DexError(
             "the known photo does not match either exposure in the scan; it must be the same shot, "
             "not mirrored, within about 20% in framing and 10 degrees of a quarter turn"

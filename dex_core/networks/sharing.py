@@ -1,10 +1,13 @@
-"""What the splitter and the router share: how they see a picture, and how their output parts its light."""
+"""What the separator and the router share: how they see a picture, and how their output parts its light."""
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..physics.colour import luminance
+from ..physics.colour import linear_to_srgb, luminance
+
+DARK = 1e-5
+PICTURE = (-3, -2, -1)
 
 
 def smooth(planes: Tensor) -> Tensor:
@@ -30,3 +33,28 @@ def part_of(light: Tensor, base: Tensor, base_share: Tensor, detail_share: Tenso
     With two shares, smooth outputs are enough to leave a clear sky in one layer and all the texture in the other.
     """
     return torch.minimum(torch.addcmul(base_share * base, detail_share, light - base).clamp(min=0), light)
+
+
+def share_of(part: Tensor, light: Tensor) -> Tensor:
+    return (part + DARK / 2) / (light + DARK)
+
+
+def level(light: Tensor) -> Tensor:
+    """How bright a picture looks, in light."""
+    return (light + DARK).sqrt().mean(PICTURE, keepdim=True) ** 2
+
+
+def exposed(light: Tensor) -> Tensor:
+    """Shown at a normal brightness, whatever its share."""
+    return linear_to_srgb((light * (0.19 / level(light)).clamp(0.7, 12)).clamp(0, 1))
+
+
+def bands(planes: Tensor, count: int) -> list[Tensor]:
+    """Octaves of detail, finest first, each at full size."""
+    found, small = [], planes
+    for octave in range(count):
+        small = smooth(F.avg_pool2d(small, 2) if octave else small)
+        coarser = F.interpolate(small, planes.shape[2:], mode="bilinear")
+        found.append(planes - coarser)
+        planes = coarser
+    return found

@@ -2,12 +2,16 @@
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from ..physics.arrays import Picture
 
 
-def to_batch(picture: Picture, device: str) -> Tensor:
+def device_of(network: nn.Module) -> torch.device:
+    return next(network.parameters()).device
+
+
+def to_batch(picture: Picture, device: str | torch.device) -> Tensor:
     """HxWxC to 1xCxHxW."""
     return torch.from_numpy(np.require(picture, np.float32, ("C", "W")))[None].to(device).permute(0, 3, 1, 2)
 

@@ -1,4 +1,4 @@
-"""The convolutional body that all three networks share."""
+"""The convolutional body that the networks share."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -43,17 +43,22 @@ class UNet(nn.Module):
         self.head = nn.Conv2d(widths[0], 4 * outputs, 3, padding=1, bias=False)
         nn.init.normal_(self.head.weight, std=0.002)
 
-    def encode(self, planes: Tensor) -> list[Tensor]:
-        levels = [self.down[0](self.stem(F.pixel_unshuffle(planes, 2)))]
+    def encode(self, planes: Tensor, extra: Tensor | float = 0.0) -> list[Tensor]:
+        """`extra` is added to the first features, at half size."""
+        levels = [self.down[0](self.stem(F.pixel_unshuffle(planes, 2)) + extra)]
         for shrink, stage in zip(self.shrink, self.down[1:], strict=True):
             levels.append(stage(shrink(levels[-1])))
         return levels
 
     def decode(self, levels: list[Tensor]) -> Tensor:
+        """The last features, at half size."""
         features = self.up[-1](levels[-1])
         for level in reversed(range(len(self.grow))):
             features = self.up[level](levels[level] + F.pixel_shuffle(self.grow[level](features), 2))
+        return features
+
+    def read(self, features: Tensor) -> Tensor:
         return F.pixel_shuffle(self.head(features), 2).contiguous().float()
 
-    def forward(self, planes: Tensor) -> Tensor:
-        return self.decode(self.encode(planes))
+    def forward(self, planes: Tensor, extra: Tensor | float = 0.0) -> Tensor:
+        return self.read(self.decode(self.encode(planes, extra)))

@@ -3,6 +3,13 @@
 import math
 from dataclasses import dataclass
 
+from .arrays import Array
+
+
+def mix(lights: Array, weights: tuple[float, float]) -> Array:
+    """The light on a frame that was exposed to both of a pair."""
+    return weights[0] * lights[0] + weights[1] * lights[1]
+
 
 @dataclass(frozen=True)
 class Balance:

@@ -1,7 +1,6 @@
 """A scan after densitometry: all that the separation knows of the frame."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ..metadata import NO_METADATA, Metadata
@@ -47,12 +46,11 @@ class Density:
     def picture(self) -> Picture:
         return self.positive[self.window.slices]
 
-    def picture_at(self, size: Size) -> Picture:
-        """`picture` at a working size. Many steps ask for it, so it is kept: do not write into it."""
-        if size not in self._resized:
-            self._resized[size] = resize(self.picture, size)
-        return self._resized[size]
+    @property
+    def size(self) -> Size:
+        """Of `picture`."""
+        return self.window.bottom - self.window.top, self.window.right - self.window.left
 
-    @cached_property
-    def _resized(self) -> dict[Size, Picture]:
-        return {}
+    def resized(self, size: Size) -> "Density":
+        """The photograph alone, at another size."""
+        return replace(self, positive=resize(self.picture, size), window=Window(0, 0, *size))

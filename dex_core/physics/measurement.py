@@ -6,7 +6,7 @@ import numpy as np
 
 from ..resizing import Size
 from .arrays import Array, Picture, namespace
-from .balance import Balance
+from .balance import Balance, mix
 from .colour import luminance
 from .confidence import VALID, confidence_mask
 from .density import Density
@@ -37,7 +37,7 @@ class Measurement:
     @classmethod
     def of(cls, density: Density, size: Size | None = None) -> "Measurement":
         """Of the photograph inside the scan's window, resized if a size is given."""
-        return cls.of_picture(density, density.picture_at(size) if size else density.picture)
+        return cls.of_picture(density, (density.resized(size) if size else density).picture)
 
     @classmethod
     def of_picture(cls, density: Density, picture: Picture) -> "Measurement":
@@ -69,5 +69,5 @@ def per_channel(mask: Array, light: Array) -> Array:
 def masked_sum_error(h1: Array, h2: Array, h_total: Array, mask: Array, gains: tuple[float, float]) -> Array:
     """The L1 distance of the weighted sum from the total, relative to the total, over VALID. It stays on the device."""
     valid = per_channel(mask, h_total) == VALID
-    distance = abs(gains[0] * h1 + gains[1] * h2 - h_total)
+    distance = abs(mix((h1, h2), gains) - h_total)
     return (distance * valid).sum() / ((h_total * valid).sum() + 1e-12)

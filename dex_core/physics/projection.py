@@ -3,7 +3,7 @@
 import numpy as np
 
 from .arrays import Array, namespace
-from .balance import Balance
+from .balance import Balance, mix
 from .colour import luminance
 from .confidence import SHOULDER, TOE, VALID
 from .detail import blur, decoding_covariance
@@ -62,7 +62,7 @@ def projection_step(
     return (h1 + change1 / gains[0]).clip(0, None), (h2 + (residual - change1) / gains[1]).clip(0, None)
 
 
-def finishing_projection(lights: Pair, measurement: Measurement, balance: Balance) -> Pair:
+def settle_lights(lights: Pair, measurement: Measurement, balance: Balance) -> Pair:
     """The last projection, pixel by pixel: every channel, split by slope, and no more light in the toe than it saw."""
     total, mask, tone = measurement.total, measurement.mask, measurement.tone
     return projection_step(*lights, total, mask, tone, balance.weights, ceiling=WHITE, toe_limit=measurement.toe_light)
@@ -75,10 +75,10 @@ def render_pair(lights: Pair, tone: ToneCurve, balance: Balance) -> tuple[Pair, 
     return (layer_a, layer_b), Balance(balance.gains, balance.scale / peak)
 
 
-def finish_pair(
+def settle_pair(
     layers: Pair, measurement: Measurement, balance: Balance, *, from_vae: bool = False
 ) -> tuple[Pair, Balance]:
-    """`finishing_projection` from pictures to pictures, with the balance under which they sum to the scan.
+    """`settle_lights` from pictures to pictures, with the balance under which they sum to the scan.
 
     from_vae: the layers' textures are made up. They are softened, and the scan's own take their place.
     """
@@ -88,7 +88,7 @@ def finish_pair(
         )
     else:
         lights = measurement.lights(layers)
-    return render_pair(finishing_projection(lights, measurement, balance), measurement.tone, balance)
+    return render_pair(settle_lights(lights, measurement, balance), measurement.tone, balance)
 
 
 def as_luminance(total: Array, mask: Array) -> Pair:
@@ -103,7 +103,7 @@ def _route_texture(layers: Pair, measurement: Measurement, balance: Balance) -> 
     covariance = decoding_covariance(pictures)
     lights = start = measurement.tone.to_light(blur(pictures, 1))
     weights = like(np.array(balance.weights, np.float32), start).reshape(2, 1, 1, 1)
-    residual = (measurement.total - (weights * start).sum(0)) * (measurement.mask == VALID)
+    residual = (measurement.total - mix(start, balance.weights)) * (measurement.mask == VALID)
     for _ in range(2):  # The second pass takes the slope halfway to the first one's answer.
         slope = weights * _slope((start + lights) / 2, measurement.tone)
         spread = covariance * slope[..., None] * slope[..., None, :]

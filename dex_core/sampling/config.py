@@ -24,7 +24,7 @@ CHOICES: dict[str, tuple[str, ...]] = {
 
 @dataclass(frozen=True)
 class GuidedSamplingConfig:
-    """The defaults suit the bundled prior. See `PRESETS` for the others."""
+    """The defaults suit a diffusion model in pixels. See `PRESETS` for the others."""
 
     # The loop. A host that brings its own sampler ignores these.
     steps: int = 6
@@ -54,7 +54,7 @@ class GuidedSamplingConfig:
     split: Split = "slope"
     """"slope" changes the shown values least. "equal" dumps a bright layer's errors into the other's shadows."""
     tolerance: float = 0.0
-    """Above 0, a residual within this many times a VAE's usual squared error is left for the finishing projection."""
+    """Above 0, a residual within this many times a VAE's usual squared error is left for `settle_pair`."""
     reencode: Reencode = "difference"
     """"difference" adds encode(projected) - encode(decoded) to the latent, so that the codec's own error cancels."""
     gradient_step: float = 0.5
@@ -93,6 +93,10 @@ class GuidedSamplingConfig:
 
 PRESETS = {
     "default": GuidedSamplingConfig(),
+    # Next to no noise, so that each step is a later look at the last step's answer.
+    "separator": GuidedSamplingConfig(steps=2, start_sigma=0.01, end_sigma=0.002),
+    # Enough noise to unsettle whole regions, which the next look then decides anew.
+    "noisy": GuidedSamplingConfig(steps=3, start_sigma=4.0, end_sigma=0.1),
     # For a latent model, where each correction costs a trip through the VAE. benchmarks/latent_path.py measures it.
     "checkpoint": GuidedSamplingConfig(steps=20, stride=4, tolerance=1.0),
     # The original design.

@@ -8,10 +8,10 @@ import numpy as np
 from ..physics.arrays import Array, Picture
 from ..physics.balance import Balance
 from ..physics.gains import balance_from_stops
-from ..physics.measurement import Measurement, like
+from ..physics.measurement import Measurement, Pair, like
 from ..physics.projection import render_pair
 from ..progress import Progress
-from ..result import SeparationResult
+from ..separation.result import SeparationResult
 from .codec import Codec, PixelCodec, as_batch
 from .config import GuidedSamplingConfig
 from .correction import PairCorrector
@@ -90,9 +90,16 @@ def _result(correct: PairCorrector, x0: Array) -> SeparationResult:
     if lights is None or config.mode == "gradient":
         lights = measurement.lights(like(correct.codec.decode(x0), measurement.total))
     layers, balance = render_pair(lights, measurement.tone, correct.balance)
-    diagnostics = {"sum_error": measurement.sum_error(layers, balance), "seed": config.seed, **correct.diagnostics()}
+    result = sampled_result(layers, balance, measurement, correct, config.steps)
     layer_a, layer_b = map(_as_picture, layers)
-    return SeparationResult(layer_a, layer_b, balance, "guided_diffusion", f"guided_i{config.steps}", diagnostics)
+    return result.with_layers((layer_a, layer_b), balance, seed=config.seed)
+
+
+def sampled_result(
+    layers: Pair, balance: Balance, measurement: Measurement, correct: PairCorrector, steps: int
+) -> SeparationResult:
+    diagnostics = {"sum_error": measurement.sum_error(layers, balance), **correct.diagnostics()}
+    return SeparationResult(*layers, balance, "guided_diffusion", f"guided_i{steps}", diagnostics)
 
 
 def _as_picture(layer: Array) -> Picture:

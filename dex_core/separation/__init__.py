@@ -1,1 +1,1 @@
-"""The ways to take a frame apart, and the steps that they share."""
+"""What a separation is asked and what it gives, whichever method makes it. Nothing here imports torch."""

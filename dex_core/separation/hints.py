@@ -1,6 +1,7 @@
 """Brush marks that say which photograph a thing belongs to."""
 
 from dataclasses import dataclass
+from typing import TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,13 +20,18 @@ class Hints:
     a: Mask | None = None
     b: Mask | None = None
 
-    def planes(self, density: Density, size: Size) -> Picture:
-        """Both masks over `density.picture`, as hxwx2."""
+    def planes(self, density: Density, size: Size) -> Picture | None:
+        """Both masks over `density.picture`, as hxwx2. None if nothing there is painted."""
         masks = [
             np.zeros(size, np.float32) if m is None else mask_on_picture(m, density, size) for m in (self.a, self.b)
         ]
         # The network learnt from broad marks, and a fine pen on a large scan all but vanishes when it is shrunk.
-        return np.stack([_broadened(mask > max(0.02, 0.25 * mask.max())) for mask in masks], -1).astype(np.float32)
+        planes = np.stack([_broadened(mask > max(0.02, 0.25 * mask.max())) for mask in masks], -1)
+        return planes.astype(np.float32) if planes.any() else None
+
+
+def is_painted(mask: Mask | None) -> TypeGuard[Mask]:
+    return mask is not None and bool(mask.any())
 
 
 def mask_on_picture(mask: Mask, density: Density, size: Size) -> Mask:

@@ -2,7 +2,7 @@
 
 from .codec import VaeCodec
 from .guider import SAMPLERS, SCHEDULERS, Chain, PairSampler, Schedule
-from .models import as_conditioning, as_model, native_area, pixel_vae
+from .models import as_conditioning, as_model, native_area, networks, pixel_vae
 from .runtime import compute_device, progress_bar, stop_if_cancelled
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "as_model",
     "compute_device",
     "native_area",
+    "networks",
     "pixel_vae",
     "progress_bar",
     "stop_if_cancelled",

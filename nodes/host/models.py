@@ -1,5 +1,6 @@
-"""The bundled prior as ComfyUI's MODEL, VAE and CONDITIONING, and the picture size that each model likes."""
+"""The bundled networks as models that ComfyUI manages and samples, and the picture size that each model likes."""
 
+from functools import cache
 from typing import Any
 
 import comfy.latent_formats
@@ -13,18 +14,41 @@ import comfy.supported_models_base
 import torch
 
 from ...dex_core.errors import DexError
+from ...dex_core.networks.chains import SIGMA_MAX, SIGMA_MIN, denoise
+from ...dex_core.networks.loading import Networks
+from ...dex_core.networks.separator import Separator
+
+_WORKING_BYTES = 2**30
+"""What the router needs on two megapixels."""
 
 
-def as_model(prior: torch.nn.Module, sigma_min: float, sigma_max: float) -> Any:
-    """`prior(x0 + sigma * noise, sigma, condition) -> x0` works on pixels in -1..1."""
-    config = comfy.supported_models_base.BASE({"disable_unet_model_creation": True})
-    config.latent_format = comfy.latent_formats.ChromaRadiance()  # Three channels, unscaled.
-    config.sampling_settings = {"sigma_min": sigma_min, "sigma_max": sigma_max}
-    model = comfy.model_base.BaseModel(config)
-    model.model_sampling = _PlainSampling(config)
-    model.diffusion_model = _Denoiser(prior)
+def networks() -> Networks:
+    """The bundled networks on the compute device. ComfyUI makes room for them, and may unload them after the node."""
+    patcher = _managed_networks()
+    # Whole, since only ComfyUI's own layers can fetch their weights as they run.
+    comfy.model_management.load_models_gpu([patcher], _WORKING_BYTES, force_full_load=True)
+    return patcher.model
+
+
+@cache
+def _managed_networks() -> Any:
+    return _managed(Networks())
+
+
+def _managed(model: torch.nn.Module) -> Any:
     devices = comfy.model_management.get_torch_device(), comfy.model_management.unet_offload_device()
     return comfy.model_patcher.ModelPatcher(model, *devices)
+
+
+def as_model(separator: Separator) -> Any:
+    """It works on pixels in -1..1."""
+    config = comfy.supported_models_base.BASE({"disable_unet_model_creation": True})
+    config.latent_format = comfy.latent_formats.ChromaRadiance()  # Three channels, unscaled.
+    config.sampling_settings = {"sigma_min": SIGMA_MIN, "sigma_max": SIGMA_MAX}
+    model = comfy.model_base.BaseModel(config)
+    model.model_sampling = _PlainSampling(config)
+    model.diffusion_model = _Denoiser(separator)
+    return _managed(model)
 
 
 def as_conditioning(condition: torch.Tensor) -> list[Any]:
@@ -61,12 +85,13 @@ class _PlainSampling(comfy.model_sampling.ModelSamplingContinuousEDM, comfy.mode
 class _Denoiser(torch.nn.Module):
     dtype = torch.float32
 
-    def __init__(self, prior: torch.nn.Module) -> None:
+    def __init__(self, separator: Separator) -> None:
         super().__init__()
-        self.prior = prior
+        self.separator = separator
 
     def forward(self, noisy: torch.Tensor, timestep: torch.Tensor, context: torch.Tensor, **_: Any) -> Any:
         if context.ndim != 4:
             raise DexError("the bundled prior takes no text: connect the positive_a and positive_b of its own node")
-        condition = torch.nn.functional.interpolate(context, noisy.shape[2:], mode="bilinear")
-        return self.prior(noisy, (4 * timestep).exp(), condition)  # The host's timestep is ln(sigma) / 4.
+        prompt = torch.nn.functional.interpolate(context, noisy.shape[2:], mode="bilinear")
+        sigma = float((4 * timestep[0]).exp())  # The host's timestep is ln(sigma) / 4.
+        return denoise(self.separator, noisy, sigma, prompt)

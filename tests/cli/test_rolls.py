@@ -17,7 +17,7 @@ from dex_core.cli.main import main
 from dex_core.examples import EXAMPLE_SCAN
 from dex_core.export.report import REPORT_VERSION
 from dex_core.physics.balance import Balance
-from dex_core.result import SeparationResult
+from dex_core.separation.result import SeparationResult
 
 
 @pytest.fixture(autouse=True)

@@ -19,8 +19,8 @@ from dex_core.files.write import write_picture
 from dex_core.physics.balance import Balance
 from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
 from dex_core.physics.density import Density, Window
-from dex_core.result import SeparationResult
 from dex_core.separation.finishing import Finish
+from dex_core.separation.result import SeparationResult
 
 
 @pytest.fixture

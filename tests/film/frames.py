@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageOps
 from skimage import data
 
-from benchmarks.cases import mix
+from benchmarks.cases import mixed
 from dex_core.film.profiles import load_profile
 from dex_core.physics.colour import linear_to_srgb, luminance, srgb_to_linear
 
@@ -20,7 +20,7 @@ def photo(name, size=SIZE):
 
 
 def double(first="astronaut", second="rocket", size=SIZE, stops=0.0):
-    return linear_to_srgb(mix((photo(first, size), photo(second, size)), stops))
+    return mixed((photo(first, size), photo(second, size)), stops)
 
 
 def grey(picture):

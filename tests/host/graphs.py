@@ -16,6 +16,8 @@ from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
 from tests.make_example import example_frame
 
 WORKFLOWS = Path(__file__).parents[2] / "workflows"
+SAVED_WORKFLOWS = Path(__file__).with_name("saved_workflows")
+"""The templates of 74b4ac6, as users have stored them. Never renew these."""
 TEMPLATES = sorted(file.stem for file in WORKFLOWS.glob("*.json"))
 
 

@@ -9,10 +9,11 @@ import torch
 from dex_core.files.read import read_scan
 from dex_core.film.densitometry import measure_density
 from dex_core.film.options import FilmOptions
-from dex_core.networks.prior import SIGMA_MAX
-from dex_core.pipeline import SeparationOptions, first_split
+from dex_core.networks.chains import SIGMA_MAX, SIGMA_MIN
+from dex_core.networks.loading import bundled
+from dex_core.pipeline import first_split, look_at, run_chains
 from dex_core.sampling.config import GuidedSamplingConfig
-from dex_core.separation.bundled_chains import refine
+from dex_core.separation.options import SeparationOptions
 from headless.comfy_client import GraphError
 from tests.host.graphs import put
 from tests.host.toy_graph import LAYER_A, LAYER_B, SPLIT, Graph, socket
@@ -46,22 +47,23 @@ def graph(host, tmp_path):
 
 
 def test_with_the_same_noise_and_euler_it_is_the_cores_loop(graph, monkeypatch):
-    ours = graph.layers(graph.dual(sampler_name="euler", steps=6, denoise=1.0, seed=3))
+    ours = graph.layers(graph.dual(sampler_name="euler", steps=4, denoise=1.0, seed=3))
 
     def hosts_noise(shape, dtype):
         return torch.randn(shape, generator=torch.Generator().manual_seed(3)).numpy()
 
-    start = first_split(graph.density, SeparationOptions())
+    frame, options = look_at(graph.density, bundled()), SeparationOptions()
+    start = first_split(frame, options, bundled())
     monkeypatch.setattr(np.random, "default_rng", lambda seed: SimpleNamespace(standard_normal=hosts_noise))
-    config = GuidedSamplingConfig(steps=6, start_sigma=SIGMA_MAX, fresh_noise=0.0, repeats=1)
-    cores = np.array(refine(graph.density, start, config).layers)
+    config = GuidedSamplingConfig(steps=4, start_sigma=SIGMA_MAX, end_sigma=SIGMA_MIN, fresh_noise=0.0, repeats=1)
+    cores = np.array(run_chains(frame, start, options, bundled(), config=config).layers)
     assert np.abs(ours - cores).mean() < 0.02 * np.abs(ours - start.layers).mean()
 
 
 def test_its_default_widgets_are_the_cores_noise_levels(graph):
     schedule = {name: graph.inputs[name] for name in ("model", "scheduler", "steps", "denoise")}
     (sigmas,) = graph.run(graph.add("BasicScheduler", **schedule))
-    np.testing.assert_allclose(sigmas, GuidedSamplingConfig().sigmas(), rtol=0.2)
+    np.testing.assert_allclose(sigmas, GuidedSamplingConfig.preset("separator").sigmas(), rtol=0.2)
 
 
 @pytest.mark.parametrize(("sampler_name", "most"), [("euler_ancestral", 200), ("euler_cfg_pp", 100), ("lcm", 24)])
@@ -84,6 +86,15 @@ def test_the_splits_findings_pass_through_and_runs_add_to_its_map(graph):
     assert (one["method"], one["second_exposure_found"]) == ("guided_diffusion", True)
     assert torch.equal(one["guessed"], first["guessed"])
     assert three["guessed"].mean() > first["guessed"].mean()
+
+
+def test_comfyui_manages_and_unloads_the_bundled_networks(host, tmp_path):
+    load = {"class_type": "LoadDensity", "inputs": {"scan": put(host, "managed.png", example_frame()[::8, ::8])}}
+    look = {"class_type": "ToyManagedModels", "inputs": {"density": ["load", 0], "path": str(tmp_path / "names")}}
+    host.run({"load": load, "look": look})
+    before, left = torch.load(tmp_path / "names")
+    assert "Networks" in before
+    assert left == 0
 
 
 def test_text_conditioning_is_refused_by_name(graph):

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from dex_core.files.write import write_picture
-from tests.host.graphs import TEMPLATES, as_negative, id_of, saved_path, shipped, small_frame
+from tests.host.graphs import SAVED_WORKFLOWS, TEMPLATES, as_negative, id_of, saved_path, shipped, small_frame
 
 browsing = pytest.importorskip("tools.browser", reason="the editor's tests need playwright")
 
@@ -99,6 +99,18 @@ def test_a_template_opens_whole_and_yields_its_api_form(page, host, name):
         page.keyboard.press("Escape")  # The editor offers to download it.
     else:
         assert page.evaluate("app.graph.nodes.filter(node => node.has_errors).length") == 0
+
+
+@pytest.mark.parametrize("name", sorted(file.stem for file in SAVED_WORKFLOWS.glob("*.json")))
+def test_a_workflow_saved_with_the_first_release_keeps_its_settings(page, name):
+    saved, api = (json.loads((SAVED_WORKFLOWS / folder / f"{name}.json").read_bytes()) for folder in ("", "api"))
+    page.evaluate("graph => app.loadGraphData(graph)", saved)
+    opened = api_form(page)
+    page.keyboard.press("Escape")
+    added = {"split_anyway": False, "readings": 1}
+    assert opened.keys() == api.keys()
+    for key, node in opened.items():
+        assert added | node["inputs"] == added | api[key]["inputs"]
 
 
 def test_one_press_of_run_shows_two_pictures_and_what_was_found(page, host):

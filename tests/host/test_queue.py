@@ -9,10 +9,11 @@ from benchmarks.metrics import psnr
 from dex_core.cli.main import main as dex
 from dex_core.files.read import read_scan
 from dex_core.film.densitometry import measure_density
-from dex_core.pipeline import SeparationOptions, finish_split, first_split
-from dex_core.separation.one_pass import estimate_tone
+from dex_core.networks.loading import bundled
+from dex_core.pipeline import first_split, look_at, to_scan_size
+from dex_core.separation.options import SeparationOptions
 from headless import separate_folder
-from tests.host.graphs import TEMPLATES, id_of, listen, put, run, saved_path, shipped, small_frame
+from tests.host.graphs import SAVED_WORKFLOWS, TEMPLATES, id_of, listen, put, run, saved_path, shipped, small_frame
 from tests.make_example import example_frame, example_photos
 
 FIVE = {"LoadDensity", "ConfidenceMask", "FitGains", "DualKSamplerProjected", "ExposureProjection"}
@@ -33,6 +34,17 @@ def test_the_default_graph_saves_two_pictures_that_beat_the_scan(host):
     photos = example_photos()
     best = max(sum(map(psnr, layers, photos)) for layers in (done.layers, done.layers[::-1]))
     assert best > sum(psnr(example_frame(), photo) for photo in photos)
+
+
+@pytest.mark.parametrize("name", ["separate", "one_node", "paint_hints", "known_photo", "candidates"])
+def test_a_graph_saved_with_the_first_release_still_runs(host, name):
+    graph = json.loads((SAVED_WORKFLOWS / "api" / f"{name}.json").read_bytes())
+    frame = example_frame()[::4, ::4]
+    for node in graph.values():
+        if node["inputs"].get("scan") == "dex example":
+            node["inputs"]["scan"] = put(host, f"saved_{name}.png", frame)
+    layers, photos = run(host, graph).layers, [photo[::4, ::4] for photo in example_photos()]
+    assert max(sum(map(psnr, order, photos)) for order in (layers, layers[::-1])) > sum(psnr(frame, p) for p in photos)
 
 
 def test_every_template_is_served_with_its_thumbnail(host):
@@ -66,8 +78,8 @@ def test_one_node_gives_what_the_command_line_gives(host, tmp_path):
 
 def test_a_chain_of_nodes_gives_what_the_library_gives(host):
     scan = put(host, "chained.png", small_frame())
-    density = estimate_tone(measure_density(read_scan(host.base / "input" / scan)))
-    expected = finish_split(density, first_split(density, SeparationOptions()))
+    frame = look_at(measure_density(read_scan(host.base / "input" / scan)), bundled())
+    expected = to_scan_size(frame, first_split(frame, SeparationOptions(), bundled()), bundled())
     done = run(host, shipped("paint_hints", LoadDensity={"scan": scan}))
     np.testing.assert_allclose(done.layers, expected.layers, atol=2e-3)
 

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 import torch
 from safetensors.torch import save_file
@@ -18,10 +20,20 @@ def test_weights_come_back_within_half_a_step_across_shards(tmp_path):
         assert (loaded[name] - tensor).abs().max() <= tensor.abs().max() / 250
 
 
+@pytest.mark.parametrize("copied", [False, True])
+def test_smaller_weights_leave_nothing_of_the_larger_ones_that_they_replace(tmp_path, copied):
+    save_weights({name: torch.ones(3000, 3072) for name in ("first", "second")}, tmp_path, "net")
+    save_weights({"second": torch.zeros(3)}, tmp_path / "run" if copied else tmp_path, "net")
+    if copied:
+        shutil.copytree(tmp_path / "run", tmp_path, dirs_exist_ok=True)
+    assert {name: tensor.tolist() for name, tensor in load_weights(tmp_path, "net").items()} == {"second": [0, 0, 0]}
+    assert (tmp_path / "net-2.safetensors").exists() == copied
+
+
 def test_missing_or_newer_weights_are_named(tmp_path):
     with pytest.raises(DexError, match="missing"):
         load_weights(tmp_path, "net")
-    save_file({"bias": torch.ones(1)}, tmp_path / "net-1.safetensors", {"format_version": "2"})
+    save_file({"bias": torch.ones(1)}, tmp_path / "net-1.safetensors", {"format_version": "3"})
     with pytest.raises(DexError, match="format"):
         load_weights(tmp_path, "net")
 

@@ -14,7 +14,7 @@ from dex_core.physics.confidence import SHOULDER, TOE, VALID, confidence_mask
 from dex_core.physics.density import Density, Window
 from dex_core.physics.gains import balance_from_stops
 from dex_core.physics.measurement import Measurement, masked_sum_error
-from dex_core.physics.projection import finish_pair, projection_step
+from dex_core.physics.projection import projection_step, settle_pair
 from dex_core.physics.tone import SRGB, ToneCurve
 
 
@@ -219,7 +219,7 @@ def test_a_finished_pair_sums_to_the_scan_unclipped_and_is_dark_in_the_toe(seed,
     scan[:2] = 0
     measurement = Measurement.of(density_of(scan))
     layers = tuple(random.random((2, 8, 8, 3), np.float32))
-    layers, balance = finish_pair(layers, measurement, balance_from_stops(1, weight), from_vae=from_vae)
+    layers, balance = settle_pair(layers, measurement, balance_from_stops(1, weight), from_vae=from_vae)
     assert measurement.sum_error(layers, balance) < 1e-4
     assert np.shape(layers) == (2, *scan.shape)
     assert np.max(layers) <= 1
@@ -233,6 +233,6 @@ def test_after_a_vae_the_scans_texture_goes_to_the_textured_layer():
     smooth = np.full_like(made_up, 0.5)
     scan = SRGB.to_display((SRGB.to_light(true_texture) + SRGB.to_light(smooth)) / 2)
     measurement = Measurement.of(density_of(scan))
-    plain, routed = (finish_pair((made_up, smooth), measurement, Balance(), from_vae=v)[0] for v in (False, True))
+    plain, routed = (settle_pair((made_up, smooth), measurement, Balance(), from_vae=v)[0] for v in (False, True))
     assert (routed[0] - true_texture).std() < 0.1 * (plain[0] - true_texture).std()
     assert routed[1].std() < 0.1 * plain[1].std()

@@ -20,6 +20,7 @@ from benchmarks import random_models as random
 from dex_core.physics.balance import Balance
 from dex_core.physics.confidence import confidence_mask
 from dex_core.physics.density import Density, Window
+from dex_core.separation.frame import Frame
 
 WIDTH = 32
 UNET = random.SHALLOW_UNET | {"model_channels": WIDTH, "context_dim": WIDTH}
@@ -79,7 +80,8 @@ def ToyFrame(path, fixed):
     """A scan and two start images, exactly as the test saved them."""
     saved = torch.load(path)
     density = Density(saved["scan"].numpy(), Window(0, 0, *saved["scan"].shape[:2]))
-    return density, confidence_mask(density), SimpleNamespace(balance=Balance(), fixed=fixed), *saved["starts"].split(1)
+    frame = Frame(density, density, density, look=None)
+    return frame, confidence_mask(density), SimpleNamespace(balance=Balance(), fixed=fixed), *saved["starts"].split(1)
 
 
 @node("MODEL", family=list(FAMILIES))
@@ -231,6 +233,15 @@ def ToyLanguageModel(path):
     return ()
 
 
+@node(density="DEX_DENSITY", path="STRING")
+def ToyManagedModels(density, path):
+    """Saves the names of the models that ComfyUI manages, before and after "Unload models"."""
+    before = [type(patcher.model).__name__ for patcher in comfy.model_management.loaded_models()]
+    comfy.model_management.unload_all_models()
+    torch.save((before, len(comfy.model_management.loaded_models())), path)
+    return ()
+
+
 @node(name="STRING")
 def ToySaveCheckpoint(name):
     random.save_random_checkpoint(Path(folder_paths.get_folder_paths("checkpoints")[0]) / name)
@@ -244,6 +255,7 @@ def ToySave(value, path):
         result = value.result
         guessed = None if result.guessed is None else torch.tensor(result.guessed)
         value = {"stops": result.balance.stops, "guessed": guessed, "method": result.method, **result.diagnostics}
+        value["second_exposure_found"] = result.second_exposure_found
     torch.save(value["samples"] if isinstance(value, dict) and "samples" in value else value, path)
     return ()
 
