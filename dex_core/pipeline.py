@@ -28,8 +28,8 @@ from .resizing import size_with_area
 from .sampling.config import GuidedSamplingConfig
 from .sampling.guided import guided_separate
 from .separation.cover import find_alone, marked_alone, with_alone_parts_whole
-from .separation.first_split import agreed_look, looks_single, split_by
-from .separation.frame import Frame
+from .separation.first_split import agreed_look, double_chance, split_by
+from .separation.frame import Frame, Look
 from .separation.hints import Hints, is_painted, mask_on_picture
 from .separation.options import SeparationOptions
 from .separation.order import align_order
@@ -71,6 +71,12 @@ def look_at(density: Density, networks: Networks, routed_pixels: int = ROUTED_PI
     return Frame(estimated(density), estimated(reduced), estimated(working), look)
 
 
+def judge(density: Density, networks: Networks) -> tuple[Frame, float]:
+    """The frame, and the chance that it holds two exposures, by the looks that the default method takes."""
+    frame = look_at(density, networks, _METHODS["fast"].routed_pixels)
+    return frame, double_chance(_first_looks(frame, SeparationOptions(), networks, FIRST_LOOKS)[0])
+
+
 def split_frame(
     frame: Frame, options: SeparationOptions, networks: Networks, progress: Progress = None
 ) -> SeparationResult:
@@ -84,16 +90,10 @@ def first_split(
     frame: Frame, options: SeparationOptions, networks: Networks, first_looks: int = FIRST_LOOKS
 ) -> SeparationResult:
     """The mean of some first looks, with any singly exposed part given whole to its own layer."""
-    working, stops = frame.working, options.stops
-    marks = options.hints.planes(frame.density, working.size)
-    unaided = marks is None and stops is None
-    looks = [
-        frame.look if unaided and view == View() else first_look(networks.separator, working, view, marks, stops)
-        for view in views(first_looks, options.seed)
-    ]
-    look = agreed_look(looks, working, marks is not None, stops)
-    result = replace(split_by(look, working, stops), marks=marks)
-    if looks_single(look) and not options.surely_double:
+    working = frame.working
+    look, marks = _first_looks(frame, options, networks, first_looks)
+    result = replace(split_by(look, working, options.stops), marks=marks)
+    if double_chance(look) < 0.5 and not options.surely_double:
         return result.as_single_photo(working.picture)
     if is_painted(options.single):
         alone = marked_alone(mask_on_picture(options.single, frame.density, working.size), look, working)
@@ -211,6 +211,20 @@ _METHODS = {
     "fast": _Method(1, 400_000, None),
     "dip": _Method(1, ROUTED_PIXELS, run_dip),
 }
+
+
+def _first_looks(
+    frame: Frame, options: SeparationOptions, networks: Networks, count: int
+) -> tuple[Look, Picture | None]:
+    """Their mean, and the user's marks at working size."""
+    working, stops = frame.working, options.stops
+    marks = options.hints.planes(frame.density, working.size)
+    unaided = marks is None and stops is None
+    looks = [
+        frame.look if unaided and view == View() else first_look(networks.separator, working, view, marks, stops)
+        for view in views(count, options.seed)
+    ]
+    return agreed_look(looks, working, marks is not None, stops), marks
 
 
 def _in_order(result: SeparationResult, first: SeparationResult, options: SeparationOptions) -> SeparationResult:

@@ -1,6 +1,7 @@
-"""The options of `dex separate`. Nothing here imports torch, so that --help answers at once."""
+"""The options of `dex`. Nothing here imports torch, so that --help answers at once."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,17 @@ def build_parser() -> argparse.ArgumentParser:
     )
     for add_group in (_add_files, _add_separation, _add_film, _add_finishing):
         add_group(separate)
+    find = commands.add_parser(
+        "find",
+        help="rank scans by how likely they are double exposures",
+        usage="%(prog)s SCAN... [-o DIR] [options]",
+        description="Write find_check.jpg (a contact sheet) and find_report.json, the likeliest frames first.",
+    )
+    find.add_argument("scans", nargs="+", type=Path, metavar="SCAN", help="a scan, or a folder of scans")
+    find.add_argument("-o", "--output", type=Path, default=Path(), metavar="DIR", help="default: the current folder")
+    find.add_argument("--overwrite", action="store_true", help="replace an earlier ranking")
+    _add_device(find.add_argument)
+    _add_film(find)
     commands.add_parser("curves", help="list the film curves that --curve knows by name")
     return parser
 
@@ -70,6 +82,10 @@ def _add_separation(parser: argparse.ArgumentParser) -> None:
     add("--single", action=_OneFile, type=Path, metavar="MASK", help="the part of the frame that was exposed only once")
     add("--known", action=_OneFile, type=Path, metavar="PHOTO", help="a clean copy of one photo, which becomes layer a")
     add("--seed", type=_seed, default=0, metavar="N", help="the same seed gives the same pictures (default: 0)")
+    _add_device(add)
+
+
+def _add_device(add: Callable[..., object]) -> None:
     add("--device", type=str.lower, default="cpu", help="cpu, cuda, cuda:1, mps... (default: cpu)")
 
 

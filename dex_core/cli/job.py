@@ -32,18 +32,9 @@ class Job:
 
     def __init__(self, arguments: Namespace) -> None:
         self.arguments = arguments
-        self.film = FilmOptions(
-            arguments.scan_type,
-            arguments.curve,
-            parse_numbers(arguments.film_base, "film base"),
-            parse_numbers(arguments.crop, "crop"),
-            arguments.border,
-            arguments.colour,
-        )
-        if arguments.curve not in ("auto", "srgb"):
-            load_profile(arguments.curve)
+        self.film = film_options(arguments)
         encoder(arguments.format)
-        _check_device(arguments.device)
+        check_device(arguments.device)
         self.finishes = _finish(arguments, "a"), _finish(arguments, "b")
         self.masks = {name: read_mask(path) for name in _MASKS if (path := getattr(arguments, name))}
         self.options = SeparationOptions(
@@ -121,11 +112,25 @@ class Job:
         return mask[top:bottom, left:right]
 
 
+def film_options(arguments: Namespace) -> FilmOptions:
+    film = FilmOptions(
+        arguments.scan_type,
+        arguments.curve,
+        parse_numbers(arguments.film_base, "film base"),
+        parse_numbers(arguments.crop, "crop"),
+        arguments.border,
+        arguments.colour,
+    )
+    if arguments.curve not in ("auto", "srgb"):
+        load_profile(arguments.curve)
+    return film
+
+
 def _finish(arguments: Namespace, side: str) -> Finish:
     return Finish(**{field.name: getattr(arguments, f"{field.name}_{side}") for field in fields(Finish)})
 
 
-def _check_device(device: str) -> None:
+def check_device(device: str) -> None:
     if device == "cpu":
         return
     import torch

@@ -18,6 +18,8 @@ from ..export.record import fingerprint
 from ..export.results import result_endings
 from ..film.profiles import curve_names
 from .arguments import build_parser
+from .complaints import blame, complain
+from .find import find_doubles
 from .idle_options import idle_on_frame, idle_on_roll
 from .job import Job
 from .roll import gather_roll
@@ -37,12 +39,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # A console may not have every letter of a file's name.
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that drafts are removed, as on Ctrl+C.
     try:
-        return 0 if _separate_roll(arguments) else 1
+        return 0 if {"separate": _separate_roll, "find": find_doubles}[arguments.command](arguments) else 1
     except DexError as error:
-        _complain(str(error))
+        complain(str(error))
         return 1
     except KeyboardInterrupt:
-        _complain("interrupted; the same command takes up where this one stopped")
+        complain("interrupted; the same command takes up where this one stopped")
         return _INTERRUPTED
     finally:
         signal.signal(signal.SIGTERM, before)
@@ -55,7 +57,7 @@ def _separate_roll(arguments: Namespace) -> bool:
     scans, results = gather_roll(named, job.files)
     job.check_roll(scans)
     for remark in idle_on_roll(arguments):
-        _complain(remark)
+        complain(remark)
     for result in results:
         print(f"{result}: skipped, as it is a result and not a scan")
     remove_abandoned_drafts(arguments.output)
@@ -66,7 +68,7 @@ def _separate_roll(arguments: Namespace) -> bool:
             print(f"{scan}: {_separate_scan(scan, job, namer, f'{number}/{len(scans)} {scan.name}')}", flush=True)
         except Exception as error:
             failures += 1
-            _complain(_blame(scan, error))
+            complain(blame(scan, error))
     return not failures
 
 
@@ -94,7 +96,7 @@ def _separate_scan(scan: Path, job: Job, namer: Namer, label: str) -> str:
         paths = job.run(scan, stem, {"scan": source, "options": job.settings}, earlier if overwrite else None, progress)
     report = json.loads(paths.report.read_bytes())
     for remark in idle_on_frame(job.arguments, report):
-        _complain(f"{scan}: {remark}")
+        complain(f"{scan}: {remark}")
     single = report["second_exposure_found"] is False
     finding = (
         "no second exposure found (--split splits it anyway)" if single else f"{abs(report['stops']):.1f} stops apart"
@@ -102,17 +104,3 @@ def _separate_scan(scan: Path, job: Job, namer: Namer, label: str) -> str:
     if report["unreliable"]:
         finding += f", unreliable: {report['unreliable']}"
     return f"{report['assumed']['scan_type']}, {finding} -> {paths.layer_a}, {paths.layer_b.name}"
-
-
-def _blame(scan: Path, error: Exception) -> str:
-    if isinstance(error, DexError):
-        cause = str(error).removeprefix(f"{scan}: ")
-    elif isinstance(error, OSError) and error.strerror:
-        cause = error.strerror.lower()
-    else:
-        cause = " ".join([f"could not be separated: {type(error).__name__}", *str(error).split()])
-    return f"{scan}: {cause}"
-
-
-def _complain(message: str) -> None:
-    print(f"dex: {message}", file=sys.stderr)

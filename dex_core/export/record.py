@@ -89,7 +89,7 @@ def read_record(folder: Path, stem: str) -> Record | None:
         report = json.loads(result_path(folder, stem, REPORT_ENDING).read_bytes())
     except (OSError, ValueError):
         return None
-    is_ours = isinstance(report, dict) and "format_version" in report and {"assumed", "scan"} & set(report)
+    is_ours = isinstance(report, dict) and "format_version" in report and {"assumed", "scan", "frames"} & set(report)
     return Record(folder, stem, report) if is_ours else None
 
 

@@ -18,7 +18,8 @@ from .fit import CLIPPED, KnownFit, fit_known
 from .placement import Placement, search, texture
 
 _SMALLEST_SIDE = 32
-_LEAST_MATCH, _SAME_PICTURE = 0.06, 0.995
+_LEAST_MATCH = 0.06
+_SAME_PICTURE = 0.003  # In sRGB values. A second photo that is five stops weaker leaves more.
 _FAINTEST = 2**-6  # Of the stronger exposure. A rest that is fainter is not brightened further: it is only noise.
 _ERROR_WHERE_COVERED, _ERROR_ELSEWHERE = 0.01, 0.15
 
@@ -34,6 +35,8 @@ def tone_from_known(density: Density, known: Picture) -> Density:
 def separate_known(density: Density, known: Picture) -> SeparationResult:
     """Layer a is the photo that `known` shows. Both layers are the size of `density.picture`, and sum to it."""
     known = _with_channels(known, density)
+    if _unexplained(density.positive, known) < _SAME_PICTURE:
+        raise DexError("the known photo is the scan itself; it must be a clean copy of just one of the two photos")
     fit = _fit(replace(density, tone_known=True), known)
     size = density.picture.shape[:2]
     enlargement = fit.placement.copy_size_for(size)[0] / len(known)
@@ -75,10 +78,7 @@ def _with_channels(known: Picture, density: Density) -> Picture:
 
 def _fit(density: Density, known: Picture) -> KnownFit:
     fit = fit_known(density, known, search(density.picture, known))
-    match = _match(density.picture, known, fit.placement)
-    if match > _SAME_PICTURE:
-        raise DexError("the known photo is the scan itself; it must be a clean copy of just one of the two photos")
-    if not match >= _LEAST_MATCH:
+    if not _match(density.picture, known, fit.placement) >= _LEAST_MATCH:
         raise DexError(
             "the known photo does not match either exposure in the scan; it must be the same shot, "
             "not mirrored, within about 20% in framing and 10 degrees of a quarter turn"
@@ -92,6 +92,13 @@ def _match(scan: Picture, known: Picture, placement: Placement) -> float:
     warped = placement.warp(resize(known, placement.copy_size_for(size)).mean(axis=2), size)
     own, seen = texture(warped) * placement.covers(size), texture(resize(scan, size).mean(axis=2))
     return float((own * seen).sum() / (np.linalg.norm(own) * np.linalg.norm(seen) + 1e-9))
+
+
+def _unexplained(scan: Picture, known: Picture) -> float:
+    """What is left of the scan's larger shapes once the copy, as it lies and in any tones, is taken away."""
+    own, seen = (resize(picture, (32, 32)).mean(axis=2).ravel() for picture in (known, scan))
+    powers = np.vander(own, 4)
+    return float((seen - powers @ np.linalg.lstsq(powers, seen, rcond=None)[0]).std())
 
 
 def _padding(known: Picture, placement: Placement, size: Size) -> NDArray[np.bool_]:

@@ -35,9 +35,10 @@ def agreed_look(looks: Sequence[Look], working: Density, named: bool, stops: flo
     return look.swapped() if a_is_weaker != (stops is not None and stops < 0) else look
 
 
-def looks_single(look: Look) -> bool:
+def double_chance(look: Look) -> float:
+    """Below a half, the frame counts as a single photo."""
     enough = np.interp(look.guessed.size, list(_SURELY_SINGLE), list(_SURELY_SINGLE.values()))
-    return bool(look.single_odds > enough)
+    return float(expit(enough - look.single_odds))
 
 
 def split_by(look: Look, working: Density, stops: float | None) -> SeparationResult:
@@ -51,7 +52,7 @@ def split_by(look: Look, working: Density, stops: float | None) -> SeparationRes
     )
     diagnostics = {
         "sum_error": measurement.sum_error((layer_a, layer_b), balance),
-        "single_exposure_chance": round(float(expit(look.single_odds)), 3),
+        "single_exposure_chance": round(1 - double_chance(look), 3),
         "negative_chance": round(float(expit(look.negative_odds)), 3),
     }
     result = SeparationResult(layer_a, layer_b, balance, "one_pass", "one_pass", diagnostics, look.guessed)

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from dex_core.cli import job
+from dex_core import pipeline
 from dex_core.cli.main import main
 from dex_core.examples import EXAMPLE_SCAN
 from dex_core.export.report import REPORT_VERSION
@@ -28,12 +28,10 @@ def separated(tmp_path, monkeypatch):
     def separate(density, options, progress):
         calls.append(options)
         layers = density.positive, 1 - density.positive
-        return density, SeparationResult(
-            *layers, Balance(), "one_pass", "stand-in", diagnostics={"second_exposure_found": True}
-        )
+        return density, SeparationResult(*layers, Balance(), "one_pass", "stand-in", second_exposure_found=True)
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(job, "separate", separate)
+    monkeypatch.setattr(pipeline, "separate", separate)
     return calls
 
 
@@ -250,7 +248,6 @@ def test_a_second_file_for_one_option_is_refused(capsys):
 @pytest.mark.parametrize(
     ("options", "idle"),
     [
-        ("--method fast --seed 3", "--seed"),
         ("--known other.png --method dip --seed 3", "--method, --seed"),
         ("--warmth-a 1 --auto-white-balance-b --exposure-a 1", "--warmth-a, --auto-white-balance-b"),
         ("--colour colour", "--colour"),

@@ -5,6 +5,7 @@ from datetime import datetime
 
 import numpy as np
 import pytest
+from dex_core.result import SeparationResult
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, PngImagePlugin
@@ -18,7 +19,6 @@ from dex_core.film.densitometry import measure_density
 from dex_core.film.options import FilmOptions
 from dex_core.metadata import Metadata
 from dex_core.physics.balance import Balance
-from dex_core.result import SeparationResult
 from dex_core.separation.finishing import Finish
 
 FORMATS = ["png", "tiff", "jpg"]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from benchmarks.cases import mix
+from benchmarks.cases import as_file, mix, mixed
 from benchmarks.metrics import psnr
 from dex_core.errors import DexError
 from dex_core.known.subtraction import separate_known, tone_from_known
@@ -58,3 +58,14 @@ def test_the_known_photo_measures_a_labs_tone_curve():
 def test_a_photo_that_is_not_in_the_scan_is_refused(wrong):
     with pytest.raises(DexError, match="does not match"):
         separate_known(SCAN, wrong)
+
+
+def test_the_scan_itself_is_no_known_photo():
+    scan = mixed((KNOWN, OTHER), 0)
+    with pytest.raises(DexError, match="the scan itself"):
+        separate_known(Density(scan, WHOLE), as_file(scan, "JPEG").to_srgb())
+
+
+def test_a_copy_of_the_photo_over_a_very_faint_one_is_not_taken_for_the_scan():
+    result = separate_known(Density(mixed((KNOWN, OTHER), 5), WHOLE), KNOWN)
+    assert psnr(result.layer_b, OTHER) > 20
