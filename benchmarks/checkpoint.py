@@ -9,7 +9,6 @@ workflow checkpoint_auto_prompts; the other methods and the scoring run here.
 import argparse
 import json
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +18,7 @@ from dex_core.candidates.dip import DipConfig
 from dex_core.errors import DexError
 from dex_core.files.read import read_scan
 from dex_core.files.samples import to_pillow
+from dex_core.networks.loading import bundled
 from headless.comfy_client import ComfyClient, Graph
 from headless.separate_folder import FAILURES, collect, queue_scan
 
@@ -53,11 +53,9 @@ def score_guided(case: Case, server: ComfyClient, graph: Graph, lpips: Lpips) ->
         scan, workflow = folder / f"dex_benchmark_{case.name}.png", folder / "workflow.json"
         to_pillow(case.scan.to_srgb()).save(scan)
         workflow.write_text(json.dumps(graph))
-        started = time.perf_counter()
-        collect(server, queue_scan(server, scan, workflow), folder, "result")
-        seconds = time.perf_counter() - started
+        collect(server, queue_scan(server, scan, workflow), folder, "result", {})
         layer_a, layer_b = (read_scan(folder / f"result_{side}.png").to_srgb() for side in "ab")
-    return score_pair((layer_a, layer_b), case.truth, case.stops, lpips=lpips) | {"seconds": seconds}
+    return score_pair((layer_a, layer_b), case.truth, case.stops, lpips=lpips)
 
 
 def verdict(records: list[Record]) -> str:
@@ -73,7 +71,7 @@ def run(args: argparse.Namespace) -> str:
         load_cases(args.photos, args.count, args.size, "clean", args.seed), total=args.count, disable=None
     ):
         guided = score_guided(case, server, graph, lpips)  # First, so that a wrong name or address fails at once.
-        record, _ = run_case(case, ["dip", "one_pass"], args, lpips)
+        record, _ = run_case(case, bundled(args.device), ["dip", "one_pass"], args, lpips)
         guided["db_over_scan"] = guided["psnr"] - record["methods"]["scan"]["psnr"]
         record["methods"]["guided"] = guided
         records.append(record)
@@ -92,7 +90,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--size", type=int, default=256, help="side of the cases that are mixed here")
     parser.add_argument("--dip-steps", type=int, default=DipConfig.steps)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--device", default="cpu", help="for DIP, one pass and LPIPS")
+    parser.add_argument("--device", default="cpu", help="for DIP, the first look and LPIPS")
     parser.set_defaults(curve="srgb")
     try:
         print(run(parser.parse_args(arguments)))

@@ -44,8 +44,8 @@ class Look:
     def mean(cls, looks: Sequence["Look"]) -> "Look":
         """They must be in one order. The tone is the first one's."""
         averaged = {name: np.mean([vars(look)[name] for look in looks], 0) for name in vars(looks[0]) if name != "tone"}
-        plain = {"weights": tuple(averaged["weights"].tolist()), "tone": looks[0].tone}
-        return cls(**averaged | plain)
+        averaged["weights"] = tuple(averaged["weights"].tolist())
+        return cls(tone=looks[0].tone, **averaged)
 
 
 @dataclass(frozen=True, eq=False)
