@@ -8,7 +8,7 @@ from typing import Any
 
 _PUBLIC = {
     "errors": ("DexError",),
-    "files.read": ("read_mask", "read_scan"),
+    "files.read": ("read_marks", "read_mask", "read_scan"),
     "export.results": ("save_results",),
     "files.scan": ("Scan",),
     "film.densitometry": ("measure_density",),

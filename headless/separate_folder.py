@@ -20,6 +20,7 @@ from dex_core.errors import DexError
 from dex_core.export.naming import Namer
 from dex_core.export.placing import place_results, remove_abandoned_drafts
 from dex_core.export.record import REPORT_ENDING, Record, fingerprint, is_result, read_record, sha256
+from dex_core.files.marks.names import is_marks
 
 from .comfy_client import ComfyClient, Graph, GraphError
 
@@ -83,8 +84,10 @@ def main(arguments: list[str] | None = None) -> int:
 
 def separate_roll(source: Path, output: Path, servers: list[ComfyClient], workflow: Path) -> bool:
     """Whether every scan succeeded."""
-    visible = (file for file in source.iterdir() if file.is_file() and file.name[0] != ".")
-    scans = sorted(file for file in visible if not is_result(file))
+    visible = sorted(file for file in source.iterdir() if file.is_file() and file.name[0] != ".")
+    scans = [file for file in visible if not (is_marks(file) or is_result(file))]
+    for marks in filter(is_marks, visible):
+        print(f"{marks.name}: not applied, since only `dex separate` reads marks", file=sys.stderr)
     namer, dealt = Namer(output, _ENDINGS, scans), cycle(servers)
     settings = {"workflow": "default" if workflow == DEFAULT_WORKFLOW else sha256(workflow)}
     remove_abandoned_drafts(output)

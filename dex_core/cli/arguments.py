@@ -65,7 +65,10 @@ def _add_files(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_separation(parser: argparse.ArgumentParser) -> None:
-    about = "A MASK belongs to one scan. It has that scan's shape, and is white where painted."
+    about = (
+        "Marks and masks belong to one scan. Paint them over a copy of it, on a plain ground or on a transparent "
+        "layer, at any size. STEM.marks.png beside a scan is taken as its --marks."
+    )
     add = parser.add_argument_group("separation", about).add_argument
     add(
         "--method",
@@ -77,6 +80,7 @@ def _add_separation(parser: argparse.ArgumentParser) -> None:
     )
     add("--split", action="store_true", help="split a frame even if it looks like a single photo")
     add("--stops", type=float, metavar="N", help="how much stronger exposure a was than b (default: estimated)")
+    add("--marks", action=_OneFile, type=Path, metavar="FILE", help="red on what belongs to photo a, and blue on b")
     add("--hint-a", action=_OneFile, type=Path, metavar="MASK", help="marks on things that belong to photo a")
     add("--hint-b", action=_OneFile, type=Path, metavar="MASK", help="marks on things that belong to photo b")
     add("--single", action=_OneFile, type=Path, metavar="MASK", help="the part of the frame that was exposed only once")

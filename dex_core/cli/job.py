@@ -6,24 +6,23 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ..errors import DexError
 from ..export.record import Record, fingerprint
 from ..export.results import ResultPaths, save_results
-from ..files.read import check_mask, fits, read_mask, read_scan
+from ..files.marks.names import marks_beside
+from ..files.read import read_marks, read_mask, read_scan
+from ..files.scan import Scan
 from ..files.write import encoder
 from ..film.densitometry import measure_density
 from ..film.options import FilmOptions, parse_numbers
 from ..film.profiles import load_profile
 from ..physics.density import Density
-from ..resizing import Size
 from ..separation.finishing import Finish
-from ..separation.hints import Hints, mask_on_picture
+from ..separation.hints import Hints, Mask, is_painted, mask_on_picture
 from ..separation.options import SeparationOptions
 from .arguments import default_options, flag
 
-_MASKS = ("hint_a", "hint_b", "single")
+_MASKS = ("marks", "hint_a", "hint_b", "single")
 _NOT_SETTINGS = ("command", "scans", "example", "output", "overwrite", "device")
 
 
@@ -36,7 +35,9 @@ class Job:
         encoder(arguments.format)
         check_device(arguments.device)
         self.finishes = _finish(arguments, "a"), _finish(arguments, "b")
-        self.masks = {name: read_mask(path) for name in _MASKS if (path := getattr(arguments, name))}
+        self.masks = [name for name in _MASKS if getattr(arguments, name)]
+        if arguments.marks and (arguments.hint_a or arguments.hint_b):
+            raise DexError("--marks holds the hints for both photos, so leave out --hint-a and --hint-b")
         self.options = SeparationOptions(
             method=arguments.method,
             known=read_scan(arguments.known).to_srgb() if arguments.known else None,
@@ -51,20 +52,29 @@ class Job:
             chosen["curve"] = Path(arguments.curve)
         files = {name: value for name, value in chosen.items() if isinstance(value, Path)}
         self.files = list(files.values())
+        for path in self.files:
+            if not path.is_file():
+                raise DexError(f"{path}: {'is a folder' if path.is_dir() else 'no such file or directory'}")
         self.settings = chosen | {name: fingerprint(path) for name, path in files.items()}
-        """All that decides the results, apart from the scan, as JSON values."""
+        """All that decides the results, apart from the scan and the marks beside it, as JSON values."""
 
     def check_roll(self, scans: Sequence[Path]) -> None:
         if self.masks and len(scans) > 1:
             raise DexError(
-                f"{flag(next(iter(self.masks)))} marks one frame, but there are {len(scans)} scans; "
+                f"{flag(self.masks[0])} marks one frame, but there are {len(scans)} scans; "
                 "name only the scan that the mask was painted on"
             )
 
-    def has_options_of(self, earlier: Record) -> bool:
-        """An option that an earlier dex did not have counts as left at its default."""
-        recorded = default_options() | earlier.section("options")
-        return bool(earlier.section("options")) and all(recorded[name] == self.settings[name] for name in self.settings)
+    def marks_of(self, scan: Path) -> Path | None:
+        """What the command says of the two photos counts before a file beside the scan."""
+        arguments = self.arguments
+        if arguments.marks or arguments.hint_a or arguments.hint_b or arguments.known:
+            return arguments.marks
+        return marks_beside(scan)
+
+    def settings_for(self, scan: Path) -> dict[str, Any]:
+        marks = self.marks_of(scan)
+        return self.settings | {"marks": fingerprint(marks) if marks else None}
 
     def run(
         self,
@@ -78,14 +88,9 @@ class Job:
 
         arguments = self.arguments
         scan = read_scan(path, None if arguments.encoding == "auto" else arguments.encoding)
-        density, scan_size = measure_density(scan, self.film), scan.pixels.shape[:2]
+        density = measure_density(scan, self.film)
+        options = self._with_marks(self.marks_of(path), scan, density)
         del scan  # A negative's pixels are as large as a layer.
-        masks = {name: self._mask_on_frame(name, scan_size, density) for name in self.masks}
-        for name, mask in masks.items():
-            if self.masks[name].any() and not mask_on_picture(mask, density, (1, 1)).any():
-                raise DexError(f"{getattr(arguments, name)}: every mark lies in the border or outside the crop")
-        hints = Hints(masks.get("hint_a"), masks.get("hint_b"))
-        options = replace(self.options, hints=hints, single=masks.get("single"))
         density, result = separate(density, options, progress)
         return save_results(
             arguments.output,
@@ -99,17 +104,29 @@ class Job:
             notes=notes,
         )
 
-    def _mask_on_frame(self, name: str, scan_size: Size, density: Density) -> np.ndarray:
-        """With a crop, a mask covers the whole scan, unless it has the crop's very size or only the crop's shape."""
-        mask, frame_size = self.masks[name], density.positive.shape[:2]
-        if mask.shape == frame_size or (fits(mask, frame_size) and not fits(mask, scan_size)):
-            return mask
-        check_mask(mask, scan_size, str(getattr(self.arguments, name)))
-        if "crop" not in density.assumed:
-            return mask
-        edges = np.reshape(density.assumed["crop"], (2, 2)) * np.divide(mask.shape, scan_size)[::-1]
-        (left, top), (right, bottom) = np.floor(edges[0]).astype(int), np.ceil(edges[1]).astype(int)
-        return mask[top:bottom, left:right]
+    def _with_marks(self, marks: Path | None, scan: Scan, density: Density) -> SeparationOptions:
+        def mask(path: Path | None) -> Mask | None:
+            painted = read_mask(path, scan, density) if path else None
+            _check_on_picture(path, [painted], density)
+            return painted
+
+        arguments = self.arguments
+        hints = read_marks(marks, scan, density) if marks else Hints(mask(arguments.hint_a), mask(arguments.hint_b))
+        if marks:
+            _check_on_picture(marks, [hints.a, hints.b], density)
+        return replace(self.options, hints=hints, single=mask(arguments.single))
+
+
+def changed_options(settings: dict[str, Any], earlier: Record) -> list[str]:
+    """An option that an earlier dex did not have counts as left at its default."""
+    recorded = default_options() | earlier.section("options")
+    return [name for name in settings if not earlier.section("options") or recorded[name] != settings[name]]
+
+
+def _check_on_picture(path: Path | None, masks: Sequence[Mask | None], density: Density) -> None:
+    painted = [mask for mask in masks if is_painted(mask)]
+    if painted and not any(mask_on_picture(mask, density, (1, 1)).any() for mask in painted):
+        raise DexError(f"{path}: every mark lies in the border")
 
 
 def film_options(arguments: Namespace) -> FilmOptions:

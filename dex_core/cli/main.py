@@ -20,8 +20,8 @@ from ..film.profiles import curve_names
 from .arguments import build_parser
 from .complaints import blame, complain
 from .find import find_doubles
-from .idle_options import idle_on_frame, idle_on_roll
-from .job import Job
+from .idle_options import idle_marks, idle_on_frame, idle_on_roll
+from .job import Job, changed_options
 from .roll import gather_roll
 
 _INTERRUPTED = 130
@@ -54,9 +54,9 @@ def _separate_roll(arguments: Namespace) -> bool:
     """Whether every scan succeeded. One that fails does not stop the rest."""
     job = Job(arguments)
     named = [*arguments.scans, *([EXAMPLE_SCAN] if arguments.example else [])]
-    scans, results = gather_roll(named, job.files)
+    scans, results, marks = gather_roll(named, job.files)
     job.check_roll(scans)
-    for remark in idle_on_roll(arguments):
+    for remark in (*idle_on_roll(arguments), *idle_marks(arguments, marks, scans)):
         complain(remark)
     for result in results:
         print(f"{result}: skipped, as it is a result and not a scan")
@@ -76,13 +76,14 @@ def _separate_scan(scan: Path, job: Job, namer: Namer, label: str) -> str:
     """Returns what to tell the user."""
     if scan.is_dir():
         raise DexError("there are no scans in this folder")
-    source = fingerprint(scan)
+    source, settings = fingerprint(scan), job.settings_for(scan)
     earlier, overwrite = namer.earlier(scan.stem, source["sha256"]), job.arguments.overwrite
     if earlier:
         earlier.check_version()
     if earlier and not overwrite:
-        if not job.has_options_of(earlier):
-            raise DexError(f"{earlier.path} exists, made with other options; pass --overwrite or choose another folder")
+        if changed := changed_options(settings, earlier):
+            other = "other options" + " (the marks have changed)" * (changed == ["marks"])
+            raise DexError(f"{earlier.path} exists, made with {other}; pass --overwrite or choose another folder")
         if earlier.is_complete():
             return f"skipped, as {earlier.path} and its pictures exist already; --overwrite makes them again"
     stem = earlier.stem if earlier and not overwrite else namer.stem_for(scan.stem, earlier)
@@ -93,7 +94,7 @@ def _separate_scan(scan: Path, job: Job, namer: Namer, label: str) -> str:
         def progress(done: int, total: int) -> None:
             bar.update(done / max(total, 1) - bar.n)
 
-        paths = job.run(scan, stem, {"scan": source, "options": job.settings}, earlier if overwrite else None, progress)
+        paths = job.run(scan, stem, {"scan": source, "options": settings}, earlier if overwrite else None, progress)
     report = json.loads(paths.report.read_bytes())
     for remark in idle_on_frame(job.arguments, report):
         complain(f"{scan}: {remark}")

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFilter
 
 from ..files.samples import to_pillow
 from ..physics.arrays import Picture
@@ -16,6 +16,7 @@ _PANEL_SIDES = (320, 640)  # The least leaves room for the captions.
 _GAP, _CAPTION_HEIGHT = 6, 26
 _DIFFERENCE_GAIN = 8
 _LARGEST_GUESS = 0.2
+_MARK_COLOURS = ((255, 0, 0), (0, 70, 255))
 _HEAT = np.array([(0, 0, 0), (0.25, 0.05, 0.45), (0.75, 0.2, 0.35), (1, 0.6, 0.1), (1, 1, 0.7)])
 
 
@@ -36,8 +37,11 @@ def check_sheet(density: Density, result: SeparationResult) -> Picture:
         f"a + b against the scan, x{_DIFFERENCE_GAIN}": _DIFFERENCE_GAIN * np.abs(total - scan),
     }
     panels = {caption: to_pillow(picture).resize(size[::-1]) for caption, picture in pictures.items()}
+    if result.marks is not None:
+        marked = _with_marks(panels.pop("scan"), _in_frame(result.marks, density, size))
+        panels = {"scan, with marks: red on a, blue on b": marked, **panels}
     caption = "what was guessed: " + ("not known for this method" if result.guessed is None else "bright is less sure")
-    panels[caption] = _guessed_in_frame(density, result, size)
+    panels[caption] = to_pillow(_in_frame(guessed_map(result, size), density, size))
     return np.asarray(_arrange(panels, size)) / np.float32(255)
 
 
@@ -56,12 +60,24 @@ def guessed_map(result: SeparationResult, size: Size) -> Picture:
     return resize(np.stack(colours, -1).astype(np.float32), size)
 
 
-def _guessed_in_frame(density: Density, result: SeparationResult, size: Size) -> Image.Image:
+def _in_frame(planes: Picture, density: Density, size: Size) -> Picture:
+    """What covers the photograph alone, within a panel that shows its border too."""
     zoom = max(size) / max(density.positive.shape[:2])
     top, left, bottom, right = (round(edge * zoom) for edge in density.window)
-    frame = Image.new("RGB", size[::-1])
-    frame.paste(to_pillow(guessed_map(result, (max(1, bottom - top), max(1, right - left)))), (left, top))
+    frame = np.zeros((*size, planes.shape[2]), np.float32)
+    if (inside := frame[top:bottom, left:right]).size:
+        inside[:] = resize(planes, inside.shape[:2])
     return frame
+
+
+def _with_marks(scan: Image.Image, marks: Picture) -> Image.Image:
+    """Outlined, so that they show on a scan of their own colour."""
+    marked = scan.convert("RGB")
+    for plane, colour in zip(np.moveaxis(marks > 0.5, -1, 0), _MARK_COLOURS, strict=True):
+        painted = Image.fromarray(plane).convert("L")
+        marked.paste(colour, mask=painted.point([level * 3 // 5 for level in range(256)]))
+        marked.paste("white", mask=painted.filter(ImageFilter.FIND_EDGES))
+    return marked
 
 
 def _arrange(panels: dict[str, Image.Image], size: Size) -> Image.Image:

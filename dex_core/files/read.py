@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,12 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import DexError
+from ..physics.density import Density
 from ..resizing import Size
+from ..separation.hints import Hints
 from .bmp_reader import BMP_MAGIC, read_bmp
 from .colour_spaces import apply_colour_space
 from .common_reader import read_common
 from .heic_reader import is_heic, read_heic
 from .icc import apply_profile
+from .marks.placing import Painting, check_shape, find_strokes
 from .png_reader import PNG_MAGIC, read_png
 from .raw_reader import is_raw, read_raw, sensor_tags
 from .scan import Encoding, Scan
@@ -27,51 +30,59 @@ SCAN_SUFFIXES = (
     *(".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".heic", ".heif", ".dng"),
     *(".arw", ".cr2", ".cr3", ".crw", ".mrw", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".srw"),
 )
-_ASPECT_TOLERANCE = 0.02
 
 
 def read_scan(path: Path | str, encoding: Encoding | None = None) -> Scan:
     """Decode a scan and turn it upright. `encoding` overrides whatever the file says, its ICC profile included."""
     with _blamed_on(path):
-        stored = _decode(Path(path))
-        stored = _fit_float_range(stored) if stored.samples.dtype.kind == "f" else stored
-        scan = Scan.from_array(stored.upright(), str(path), encoding or stored.encoding)
-        assumed = {"file_format": stored.kind, "bit_depth": scan.bit_depth, "orientation": stored.orientation}
-        if stored.samples.shape[2] in (2, 4):
-            assumed["extra_channel"] = "ignored (alpha or infrared)"
-        scan = replace(scan, assumed=assumed | stored.notes, metadata=stored.metadata)
-        if encoding is None and stored.profile:
-            return apply_profile(scan, stored.profile)
-        if encoding is None and stored.colour_space:
-            return apply_colour_space(scan, stored.colour_space)
-        return scan
+        return _as_scan(_decode(Path(path)), str(path), encoding)
 
 
-def read_mask(path: Path | str, scan_size: Size | None = None) -> NDArray[np.float32]:
-    """HxW, 1 where painted: where the file is bright in any channel and not transparent."""
+def read_mask(path: Path | str, scan: Scan | Size | None = None, density: Density | None = None) -> NDArray[np.float32]:
+    """HxW, 1 where painted, in any colour on any ground.
+
+    scan: needed for strokes over a copy of it. Its size alone only checks the mask's shape.
+    density: the scan's. The mask then follows its crop.
+    """
     with _blamed_on(path):
-        samples = _decode(Path(path)).upright()
-        mask = Scan.from_array(samples, str(path)).pixels.max(axis=2)
-        if samples.shape[2] in (2, 4):
-            opacity = Scan.from_array(samples[..., -1], str(path)).pixels[..., 0]
-            mask *= opacity
-            if not mask.any() and opacity.min() < opacity.max():
-                raise DexError("this mask's marks are black or transparent; paint them in white")
-    if scan_size:
-        check_mask(mask, scan_size, str(path))
-    return mask
+        painting = _read_painting(Path(path))
+        if isinstance(scan, Scan):
+            return find_strokes(painting, scan, density).as_mask()
+        if scan:
+            check_shape(painting.samples, scan)
+        return find_strokes(painting, None, None).as_mask()
+
+
+def read_marks(path: Path | str, scan: Scan | None = None, density: Density | None = None) -> Hints:
+    """Red on what belongs to photo a, and blue on b. Otherwise as `read_mask`."""
+    with _blamed_on(path):
+        return Hints(*find_strokes(_read_painting(Path(path)), scan, density).as_red_and_blue())
 
 
 def check_mask(mask: np.ndarray, scan_size: Size, name: str) -> None:
-    if not fits(mask, scan_size):
-        (height, width), (scan_height, scan_width) = mask.shape[:2], scan_size
-        raise DexError(f"{name}: the mask is {width}x{height}, not the shape of the scan ({scan_width}x{scan_height})")
+    with _blamed_on(name):
+        check_shape(mask, scan_size)
 
 
-def fits(mask: np.ndarray, scan_size: Size) -> bool:
-    """A mask may have any size, but must have the scan's shape, to within 2% and a pixel of rounding."""
-    height, width = mask.shape[:2]
-    return abs(width * scan_size[0] / (height * scan_size[1]) - 1) <= _ASPECT_TOLERANCE + 0.5 / height + 0.5 / width
+def _as_scan(stored: Stored, name: str, encoding: Encoding | None) -> Scan:
+    stored = _fit_float_range(stored) if stored.samples.dtype.kind == "f" else stored
+    scan = Scan.from_array(stored.upright(), name, encoding or stored.encoding)
+    assumed = {"file_format": stored.kind, "bit_depth": scan.bit_depth, "orientation": stored.orientation}
+    if stored.samples.shape[2] in (2, 4):
+        assumed["extra_channel"] = "ignored (alpha or infrared)"
+    scan = replace(scan, assumed=assumed | stored.notes, metadata=stored.metadata)
+    if encoding is None and stored.profile:
+        return apply_profile(scan, stored.profile)
+    if encoding is None and stored.colour_space:
+        return apply_colour_space(scan, stored.colour_space)
+    return scan
+
+
+def _read_painting(path: Path) -> Painting:
+    stored = _decode(path)
+    with suppress(DexError):  # Marks need no true colours.
+        return Painting(stored.upright(), _as_scan(stored, str(path), None).pixels)
+    return Painting(stored.upright(), _as_scan(stored, str(path), "srgb").pixels)
 
 
 def _decode(path: Path) -> Stored:

@@ -9,6 +9,7 @@ def test_find_ranks_the_double_first_and_writes_no_layers(tmp_path, capsys):
     write_picture(tmp_path / "01.png", example_photos()[0][::2, ::2])
     write_picture(tmp_path / "02.png", example_frame()[::2, ::2])
     (tmp_path / "03.jpg").write_text("not a picture")
+    write_picture(tmp_path / "02.marks.png", example_frame()[::2, ::2])
     command = ["find", str(tmp_path), "-o", str(tmp_path)]
 
     assert main(command) == 1

@@ -275,3 +275,68 @@ def test_other_spellings_give_the_same_files(typed, meant):
     make_scan("x.png")
     assert dex("x.png", *typed.split()) == dex("x.png", *meant.split(), out="meant") == 0
     assert files() == files("meant")
+
+
+def mark(scan, name, red=(4, 4, 14, 12), blue=(30, 18, 42, 26)):
+    with Image.open(scan) as copy:
+        copy.paste("red", red)
+        copy.paste("blue", blue)
+        copy.save(name)
+
+
+@pytest.mark.parametrize("named", [["roll"], ["roll/*.png"], ["roll/1.marks.png", "roll/1.png", "roll/2.png"]])
+def test_marks_go_with_their_scan(named, separated, capsys):
+    make_scan("roll/1.png")
+    make_scan("roll/2.png", turn=180)
+    mark("roll/1.png", "roll/1.marks.png")
+    assert dex(*named) == 0 and set(files()) == results("1") | results("2") and not capsys.readouterr().err
+    marked, bare = (options.hints for options in separated)
+    assert marked.a[4:12, 4:14].all() and marked.b[18:26, 30:42].all() and bare.a is bare.b is None
+    assert np.count_nonzero(marked.a) == 80 and np.count_nonzero(marked.b) == 96
+
+
+@pytest.mark.parametrize("change", ["added", "repainted", "removed"])
+def test_other_marks_are_other_options(change, separated, capsys):
+    make_scan("1.png")
+    if change != "added":
+        mark("1.png", "1.marks.png")
+    assert dex("1.png") == dex("1.png") == 0 and len(separated) == 1
+    mark("1.png", "1.marks.png", red=(16, 4, 26, 12))
+    if change == "removed":
+        Path("1.marks.png").unlink()
+    assert dex("1.png") == 1 and "other options (the marks have changed)" in capsys.readouterr().err
+    assert dex("1.png", "--overwrite") == 0 and len(separated) == 2
+
+
+def test_marks_that_are_not_used_are_named(separated, capsys):
+    make_scan("roll/1.png")
+    mark("roll/1.png", "roll/1.marks.png")
+    mark("roll/1.png", "roll/9.marks.png")
+    mark("roll/1.png", "other.png", red=(16, 4, 26, 12))
+    assert dex("roll", "--marks", "other.png") == 0 and separated[0].hints.a[4:12, 16:26].all()
+    first, second = capsys.readouterr().err.splitlines()
+    assert "1.marks.png, since --marks was given" in first and "9.marks.png, since no scan" in second
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("1.marks.png", "holds marks, and is no scan"),
+        ("1.png", "both 1.MARKS.jpg and 1.marks.png"),
+        ("1.png --marks 1.marks.png --hint-a 1.marks.png", "leave out --hint-a"),
+        ("1.png --marks absent.png", "absent.png: no such file"),
+    ],
+)
+def test_unclear_marks_are_refused(arguments, cause, separated, capsys):
+    make_scan("1.png")
+    mark("1.png", "1.marks.png")
+    mark("1.png", "1.MARKS.jpg")
+    assert dex(*arguments.split()) == 1 and cause in capsys.readouterr().err and not separated
+
+
+def test_the_headless_client_takes_no_marks_for_a_scan(capsys):
+    client = pytest.importorskip("headless.separate_folder", reason="the client needs requests")
+    make_scan("roll/1.marks.png")
+    assert client.separate_roll(Path("roll"), Path("out"), [], client.DEFAULT_WORKFLOW)
+    said = capsys.readouterr()
+    assert "0 separated, 0 failed" in said.out and "1.marks.png: not applied" in said.err

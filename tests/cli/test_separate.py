@@ -10,6 +10,7 @@ import pytest
 import tifffile
 from PIL import Image
 
+from dex_core import pipeline
 from dex_core.cli import job
 from dex_core.cli.main import main
 from dex_core.examples import EXAMPLE_SCAN, KNOWN_PHOTO
@@ -54,13 +55,13 @@ def layer(name):
 
 @pytest.fixture
 def options_given(monkeypatch):
-    given, separate = [], job.separate
+    given, separate = [], pipeline.separate
 
     def record(density, options, progress):
         given.append(options)
         return separate(density, options, progress)
 
-    monkeypatch.setattr(job, "separate", record)
+    monkeypatch.setattr(pipeline, "separate", record)
     return given
 
 

@@ -122,13 +122,9 @@ def test_masks_as_editors_save_them(tmp_path, mode):
     np.testing.assert_array_equal(read_mask(tmp_path / "mask.png", (2048, 3091)), painted / 255)
 
 
-def test_an_empty_mask_is_allowed_but_not_a_turned_or_black_one(tmp_path):
+def test_an_empty_mask_is_allowed_but_not_a_turned_one(tmp_path):
     Image.new("L", (30, 20)).save(tmp_path / "empty.png")
     assert not read_mask(tmp_path / "empty.png", (200, 300)).any()
     assert "30x20, not the shape of the scan (200x300)" in refusal(
         tmp_path / "empty.png", lambda path: read_mask(path, (300, 200))
     )
-    black = Image.new("RGBA", (30, 20))
-    black.paste((0, 0, 0, 255), (2, 2, 9, 9))
-    black.save(tmp_path / "black.png")
-    assert "paint them in white" in refusal(tmp_path / "black.png", lambda path: read_mask(path, (200, 300)))

@@ -135,7 +135,8 @@ def test_colours_that_cannot_be_honoured_are_refused_unless_overridden(tmp_path,
     path = save_png(tmp_path / "scan.png", Image.fromarray(photo), **chunks)
     with pytest.raises(DexError, match=rf"scan\.png: its colours .*{cause}.* not supported"):
         read_scan(path)
-    assert read_scan(path, "srgb").pixels.shape[:2] == read_mask(path).shape == photo.shape[:2]
+    assert read_scan(path, "srgb").pixels.shape[:2] == photo.shape[:2]
+    assert read_mask(save_png(tmp_path / "mask.png", Image.new("RGB", (30, 20)), **chunks)).shape == (20, 30)
 
 
 def test_tiff_colorimetry(tmp_path, photo):

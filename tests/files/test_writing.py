@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 import sys
 from dataclasses import replace
 
@@ -27,9 +28,10 @@ from dex_core.separation.result import SeparationResult
 def separated(photo):
     layer_a, layer_b = np.float32(photo / 255), np.float32(photo[::-1] / 255)
     scan = linear_to_srgb(0.8 * srgb_to_linear(layer_a) + 0.2 * srgb_to_linear(layer_b))
-    found = {"sum_error": 0.001, "second_exposure_found": True, "steps": 3}
+    found = {"sum_error": 0.001, "steps": 3}
     guessed = np.linspace(0, 0.2, 64, dtype=np.float32).reshape(8, 8, 1)
     result = SeparationResult(layer_a, layer_b, Balance.from_weights(0.8, 0.2), "one_pass", "id", found, guessed)
+    result = replace(result, second_exposure_found=True)
     return Density(scan, Window(2, 3, 50, 60), assumed={"scan_type": "positive"}), result
 
 
@@ -111,3 +113,30 @@ def test_the_check_sheet_shows_a_wrong_sum(separated):
 
     assert difference_panel(result).max() == 0
     assert difference_panel(replace(result, balance=Balance(), guessed=None)).mean() > 0.2
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_the_check_sheet_shows_the_marks_on_the_scan(separated, channels):
+    density, result = separated
+    grey = np.full((*density.positive.shape[:2], channels), 0.5, np.float32)
+    marks = np.zeros((8, 8, 2), np.float32)
+    marks[1:3, 1:3, 0] = marks[5:7, 5:7, 1] = 1
+    sheet = check_sheet(
+        replace(density, positive=grey), replace(result.with_layers((grey, grey), Balance()), marks=marks)
+    )
+    panel = sheet[: len(sheet) // 2, : sheet.shape[1] // 3]
+    red, blue = (np.argwhere(sign * (panel[..., 0] - panel[..., 2]) > 0.5) for sign in (1, -1))
+    assert len(red) > 500 and len(blue) > 500 and (red.max(0) < blue.min(0)).all()
+
+
+@pytest.mark.parametrize("writer", ["dex", "a program that gives grey an RGB profile"])
+def test_a_grey_png_leaves_nothing_in_the_hosts_log(tmp_path, photo, caplog, writer):
+    caplog.set_level(logging.INFO)  # As in ComfyUI.
+    if writer == "dex":
+        caplog.set_level(logging.WARNING, "pyvips")  # Its own files give no cause, even to one who listens.
+        write_picture(tmp_path / "grey.png", np.float32(photo[..., :1] / 255))
+    else:
+        profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+        Image.fromarray(photo[..., 0]).save(tmp_path / "grey.png", icc_profile=profile)
+    np.testing.assert_allclose(read_scan(tmp_path / "grey.png").pixels[..., 0], photo[..., 0] / 255, atol=1e-3)
+    assert not caplog.records
