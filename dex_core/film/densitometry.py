@@ -12,6 +12,7 @@ from ..physics.arrays import Picture, strips
 from ..physics.colour import luminance
 from ..physics.density import Density, Window
 from ..resizing import resize
+from .blank_film import without_blank_film
 from .borders import Frame, find_frame
 from .monochrome import is_monochrome
 from .negative import base_among, fit_negative
@@ -46,6 +47,8 @@ def _measure(whole: Scan, options: FilmOptions, profile: FilmProfile | None) -> 
     if encoding != (scan.encoding or "srgb"):
         frame = _find_frame(preview, strip, encoding, options)
     scan, preview = replace(scan, encoding=encoding), replace(preview, encoding=encoding)
+    if negative and options.border == "auto":
+        frame = without_blank_film(preview.to_srgb(), frame)
     picture = _interior(preview.to_srgb(), frame)
     _refuse_blank(preview.to_srgb()[frame.window.slices])
     grey = is_monochrome(picture, negative) if options.colour == "auto" else options.colour == "grey"
@@ -121,7 +124,7 @@ def _is_negative(preview: Scan, frame: Frame, options: FilmOptions, profile: Fil
         return False
     if options.film_base:
         return True
-    picture = _interior(preview.to_srgb(), frame)
+    picture = _interior(preview.to_srgb(), without_blank_film(preview.to_srgb(), frame))
     odds = negative_odds(picture, maybe_linear=preview.encoding is None and preview.bit_depth > 8)
     return odds + margin_odds(frame, picture) + CLUE * ((profile is not None) - (options.curve == "srgb")) > 0
 

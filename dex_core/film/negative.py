@@ -58,7 +58,10 @@ def base_among(margins: list[Picture], picture: Picture) -> Channels | None:
     clearest = np.percentile(picture, 99, axis=(0, 1)).astype(np.float32)
     for margin in sorted(margins, key=np.mean, reverse=True):
         below_picture = optical_density(clearest) - optical_density(margin)
-        if margin.min() < 0.98 and -0.1 < below_picture.mean() < 0.8 and np.ptp(below_picture) < 0.3:
+        like_picture = below_picture.mean() < 0.8 and np.ptp(below_picture) < 0.3
+        # A full frame can lie far above its base, and in any colour; only film has the orange mask.
+        masked = len(margin) == 3 and (np.diff(optical_density(margin)) > 0.12).all() and below_picture.min() > -0.05
+        if margin.min() < 0.98 and below_picture.mean() > -0.1 and (like_picture or masked):
             return np.maximum(margin, clearest)  # The lamp is often dimmer at the edge.
     return None
 

@@ -7,7 +7,7 @@ from dex_core.film.densitometry import measure_density
 from dex_core.film.options import FilmOptions
 from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
 
-from .frames import double, film_strip, framed, photo
+from .frames import developed, double, film_strip, framed, photo
 
 WHOLE = (0, 0, 160, 240)
 
@@ -55,6 +55,20 @@ def test_a_strip_gives_its_middle_frame_and_its_base(film, upright):
     np.testing.assert_allclose(density.window, (60, 37, 300, 197) if upright else (37, 60, 197, 300), atol=2)
     assert (density.assumed["scan_type"], density.assumed["film_base_from"]) == ("negative", "border")
     np.testing.assert_allclose(density.assumed["film_base_density"], -np.log10(strip[0, 0]), atol=0.01)
+
+
+@pytest.mark.parametrize("film", ["kodak_tri_x_400", "kodak_gold_200"])
+@pytest.mark.parametrize("blank", [(0, 240, 0, 0), (0, 0, 0, 60), (160, 0, 0, 0), (0, 500, 0, 30)])
+@pytest.mark.parametrize("holder", [0, 10])
+def test_blank_film_beside_the_frame_is_a_border_and_gives_the_base(film, blank, holder):
+    scan = framed(developed(framed(double(), 0, *blank), film), 1e-4, *[holder] * 4)
+    scan *= 10 ** np.random.default_rng(0).normal(0, 0.006, scan.shape)
+    density = measure_density(Scan(scan, None, 16))
+    top, left = blank[0] + holder, blank[1] + holder
+    np.testing.assert_allclose(density.window, (top, left, top + 160, left + 240), atol=2)
+    assert (density.positive.shape, density.assumed["film_base_from"]) == (scan.shape, "border")
+    base = -np.log10(developed(np.zeros((1, 1, 3)), film)[0, 0])
+    np.testing.assert_allclose(density.assumed["film_base_density"], base, atol=0.01)
 
 
 @pytest.mark.parametrize("name", ["astronaut", "coffee", "chelsea", "rocket", "camera"])

@@ -75,6 +75,23 @@ def test_black_and_white_film_scanned_in_colour_is_grey():
     assert measure(grey(double()) * [1, 0.99, 0.98]).positive.shape[2] == 1
 
 
+@pytest.mark.parametrize("saturation", [0.1, 0.2, 0.5])
+@pytest.mark.parametrize("balanced", [False, True])
+def test_a_negative_with_muted_colours_keeps_them(saturation, balanced):
+    scene = grey(photo("astronaut")) + saturation * (photo("astronaut") - grey(photo("astronaut")))
+    negative = developed(scene, "kodak_portra_400")
+    if balanced:
+        negative *= 0.9 / developed(np.zeros((1, 1, 3)), "kodak_portra_400")
+    suit = measure(negative, None, 16, scan_type="negative").positive[110:150, 40:90].mean(axis=(0, 1))
+    assert len(suit) == 3
+    assert suit[0] > suit[2]
+
+
+def test_black_and_white_film_under_a_lamp_of_uneven_colour_is_grey():
+    lamp = 1 - np.linspace(-1, 1, 240)[:, None] ** 2 * [0.2, 0.1, 0.02]
+    assert measure(developed(double(), "kodak_tri_x_400") * lamp, None, 16).positive.shape[2] == 1
+
+
 def test_a_toned_print_and_a_spot_of_colour_stay_in_colour():
     spotted = np.repeat(grey(double()), 3, axis=2)
     spotted[50:56, 50:56] = 0.8, 0.2, 0.2
