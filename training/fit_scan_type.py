@@ -1,118 +1,144 @@
-"""Fit the tiny network that tells negatives from positives.
+"""Fit the two small networks that tell negatives from positives, and write them among the bundled weights.
 
-    python -m training.fit_scan_type PHOTOS
+    python -m training.fit_scan_type PHOTOS [picture] [levels]
 
-PHOTOS is the folder of training tars. Takes a few minutes on one core.
+PHOTOS is the folder of training tars. On one core, `picture` takes thirteen minutes and `levels` one.
 """
 
-import argparse
+import io
+import sys
+import tarfile
+from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import torch
+from huggingface_hub import hf_hub_download
 from numpy.random import Generator
+from PIL import Image
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.nn import functional as F
+from torch.nn.utils import fuse_conv_bn_eval
+from tqdm import tqdm
 
-from dex_core.film.polarity import PRIOR_ODDS, WEIGHTS_FILE, describe
-from dex_core.film.profiles import curve_names, load_profile
+from dex_core.film.judge import WEIGHTS, evened, levels
+from dex_core.networks.storage import save_weights
 from dex_core.physics.arrays import Picture
-from dex_core.physics.colour import linear_to_srgb, luminance, srgb_to_linear
-from dex_core.physics.tone import ToneCurve
-from dex_core.weighing import log_odds
 
-from .photos import load_photos
-from .weighing import fit_weights
+from .scanned_film import exposure, scanned
 
-NEGATIVE_FILMS = [film for film in map(load_profile, curve_names()) if not film.reversal]
-WIDTH = 32
+_PHOTOS = 30_000
+_THUMBNAIL = (128, 128)
+_SIDES = [64] * 2000 + [96] * 650  # One for each step: small pictures teach more in the same time.
 
 
-def exposure(photos: np.ndarray, rng: Generator) -> Picture:
-    """The light of one photo or two, with white near 1."""
-    light = np.zeros((1, 1, 1), np.float32)
-    for stops in (0, rng.uniform(0, 3))[: 1 + (rng.random() < 0.75)]:
-        top, left = rng.integers(0, 65, 2)
-        crop = photos[rng.integers(len(photos)), top : top + 192, left : left + 192].astype(np.float32)
-        view = (crop[::2, ::2] + crop[1::2, ::2] + crop[::2, 1::2] + crop[1::2, 1::2]) / (4 * 255)
-        light = light + 2**-stops * srgb_to_linear(view)
-    return light / max(light.max(), 0.5)
+class Block(nn.Module):
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        stride = outputs // inputs
+        self.conv1, self.bn1 = nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False), nn.BatchNorm2d(outputs)
+        self.conv2, self.bn2 = nn.Conv2d(outputs, outputs, 3, 1, 1, bias=False), nn.BatchNorm2d(outputs)
+        self.downsample = nn.Sequential()
+        if stride > 1:
+            self.downsample.extend([nn.Conv2d(inputs, outputs, 1, stride, bias=False), nn.BatchNorm2d(outputs)])
+
+    def forward(self, features: Tensor) -> Tensor:
+        return F.relu(self.bn2(self.conv2(F.relu(self.bn1(self.conv1(features))))) + self.downsample(features))
 
 
-def positive(light: Picture, worn_chance: float, rng: Generator) -> Picture:
-    """As a lab, a camera or an old print shows it."""
-    if rng.random() < 0.35:
-        light = luminance(light)
-    if rng.random() < 0.3:
-        light = light * 2 ** rng.uniform(-2.5 if rng.random() < 2 * worn_chance else -1, 0.7)
-    shown = linear_to_srgb(light)
-    if rng.random() < 0.5:
-        shown = ToneCurve(rng.uniform(0.9, 1.6), rng.uniform(0, 4)).to_display(light)
-    if rng.random() < worn_chance:  # Faded, toned or scanned flat.
-        warmth = rng.uniform(-0.3, 1) * np.array([1, rng.uniform(-0.3, 0.3), -1]) if rng.random() < 0.7 else 0
-        black = (rng.uniform(0, 0.22) * (1 + 0.5 * warmth)) * np.ones(1)
-        white = rng.uniform(0.8, 1) + 0.08 * (warmth - np.max(warmth))
-        shown = black + (white - black) * shown.clip(0, 1) ** (1 - 0.15 * warmth)
-    return shown
+class PictureJudge(nn.Module):
+    """The first five blocks of ResNet-18, under its own names. The first two stay as they were pretrained."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.conv1, self.bn1 = nn.Conv2d(3, 64, 7, 2, 3, bias=False), nn.BatchNorm2d(64)
+        self.layer1 = nn.Sequential(Block(64, 64), Block(64, 64))
+        self.layer2 = nn.Sequential(Block(64, 128), Block(128, 128))
+        self.layer3 = nn.Sequential(Block(128, 256))
+        self.verdict = nn.Linear(256, 1)
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        with torch.no_grad():
+            early = self.layer1(F.max_pool2d(F.relu(self.bn1(self.conv1(pictures.permute(0, 3, 1, 2)))), 3, 2, 1))
+        return self.verdict(self.layer3(self.layer2(early)).mean((2, 3)))
+
+    def folded(self) -> dict[str, Tensor]:
+        """The weights as `dex_core.film.judge` runs them, with each normalisation inside its convolution."""
+        self.eval()
+        layers = nn.ModuleDict({"stem": fuse_conv_bn_eval(self.conv1, self.bn1), "verdict": self.verdict})
+        for index, block in enumerate(each for each in self.modules() if isinstance(each, Block)):
+            layers[f"first{index}"] = fuse_conv_bn_eval(block.conv1, block.bn1)
+            layers[f"second{index}"] = fuse_conv_bn_eval(block.conv2, block.bn2)
+            if block.downsample:
+                layers[f"shortcut{index}"] = fuse_conv_bn_eval(*block.downsample)
+        return layers.state_dict()
 
 
-def negative(light: Picture, linear: bool, rng: Generator) -> Picture:
-    """As a scanner or a camera on a light table sees it."""
-    grey = rng.random() < 0.5
-    films = [film for film in NEGATIVE_FILMS if (len(film.curves) == 1) == grey]
-    curves = films[rng.integers(len(films))].curves
-    light = luminance(light) if grey else light * np.exp(rng.normal(0, 0.2, 3))
-    if rng.random() < 0.5:  # A scene has brighter highlights than its photo shows.
-        light = light / (1.05 - light / light.max() * rng.uniform(0.3, 1))
-    log_light = np.log10(light + 10 ** rng.uniform(-4, -2)) + rng.uniform(0.8, 2.6)
-    if rng.random() < 0.15:  # At night most of the film stays clear, and the lamps are far above the rest.
-        log_light = (log_light - np.median(log_light)) * rng.uniform(1, 1.8) + rng.uniform(-0.5, 0.6)
-    density = np.stack([curve.density(log_light[..., index]) for index, curve in enumerate(curves)], axis=-1)
-    base = np.array([curve.base for curve in curves])
-    above_base = (density - base) * np.exp(rng.normal(0, 0.15) + rng.normal(0, 0.06, len(curves)))
-    if rng.random() < 0.6:  # The exposure was set for the film, and perhaps the white balance too.
-        base = (base - base.min()) * (rng.uniform(0, 1) if rng.random() < 0.35 else 1) + rng.uniform(0.02, 0.5)
-    if rng.random() < 0.3:
-        base = base + np.abs(rng.normal(0, 0.12, 3)) + np.array([0, 0.1, 1]) * rng.exponential(0.2)
-    transmittance = 10 ** -(above_base + base) + rng.uniform(0, 0.002)
-    if linear:
-        return transmittance
-    if rng.random() < 0.5:  # A camera's colour matrix makes far more of the dyes' colour than a densitometer does.
-        shade = luminance(transmittance)
-        transmittance = (shade + rng.uniform(1, 1.3) * (transmittance - shade)).clip(1e-3, None)
-        dyes = np.log(transmittance) - np.log(shade)
-        transmittance = transmittance * np.exp(rng.uniform(0, 1.2) * (dyes - np.median(dyes, axis=(0, 1))))
-    camera = ToneCurve(rng.uniform(1, 1.4), rng.uniform(0, 3)) if rng.random() < 0.4 else ToneCurve()
-    return camera.to_display(transmittance)
+def _thumbnails(folder: Path) -> Iterator[np.ndarray]:
+    for path in sorted(folder.glob("*.tar")):
+        with tarfile.open(path) as archive:
+            for file in filter(None, map(archive.extractfile, archive)):
+                photo = Image.open(io.BytesIO(file.read()))
+                photo.draft("RGB", _THUMBNAIL)
+                yield np.asarray(photo.convert("RGB").resize(_THUMBNAIL, Image.Resampling.BILINEAR))
 
 
-def examples(photos: torch.Tensor, count: int, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Signs, and whether each came from a negative."""
-    pixels = photos.permute(0, 2, 3, 1).numpy()
-    signs, labels = [], rng.random(count) < 0.5
-    for is_negative in labels:
-        maybe_linear, light = rng.random() < 0.5, exposure(pixels, rng)
-        linear = rng.random() < (0.9 if maybe_linear else 0.1)
-        scan = negative(light, linear, rng) if is_negative else positive(light, 0.1 if maybe_linear else 0.2, rng)
-        scan = scan + rng.normal(0, rng.uniform(0, 0.006), scan.shape) * np.sqrt(scan.clip(0, 1))
-        signs.append(describe(scan.clip(0, 1).astype(np.float32), maybe_linear))
-    return np.stack(signs), labels
+def _examples(
+    photos: np.ndarray, count: int, side: int, view: Callable[[Picture, bool], Picture], rng: Generator
+) -> tuple[Tensor, Tensor]:
+    """What `view` makes of random scans, and whether each is a negative."""
+    negative, maybe_linear, grey = rng.random((3, count)) < [[0.5], [0.3], [0.55]]
+    views = [
+        view(scanned(exposure(photos, side, is_grey, rng), is_negative, linear, rng), linear)
+        for is_negative, linear, is_grey in zip(negative, maybe_linear, grey, strict=True)
+    ]
+    return torch.from_numpy(np.stack(views)), torch.from_numpy(negative)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("photos", type=Path)
-    parser.add_argument("--count", type=int, default=60000)
-    args = parser.parse_args()
-    rng = np.random.default_rng(0)
-    training, held_out = load_photos(args.photos)
-    fit_weights(*examples(training, args.count, rng), WIDTH, WEIGHTS_FILE)
+def _fit(network: nn.Module, batches: Iterator[tuple[Tensor, Tensor]], steps: int, rate: float) -> None:
+    optimiser = torch.optim.AdamW(network.parameters(), rate, (0.9, 0.99), fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min((step + 1) / 50, 1 - step / steps))
+    progress, recent = tqdm(batches, total=steps, mininterval=30), 0.7
+    for inputs, negative in progress:
+        loss = F.binary_cross_entropy_with_logits(network(inputs)[:, 0], negative.float())
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+        schedule.step()
+        recent += (loss.item() - recent) / 100
+        progress.set_postfix(loss=recent, refresh=False)
 
-    signs, labels = examples(held_out, args.count // 10, rng)
-    odds = np.array([log_odds(WEIGHTS_FILE, each) for each in signs])
-    for maybe_linear, prior in PRIOR_ODDS.items():
-        kind, wrong = signs[:, 0] == maybe_linear, (odds + prior > 0) != labels
-        inverted, missed = wrong[kind & ~labels].mean(), wrong[kind & labels].mean()
-        print(f"{maybe_linear=}: positives inverted {inverted:.2%}, negatives missed {missed:.2%}")
+
+def fit_picture(photos: np.ndarray, rng: Generator) -> dict[str, Tensor]:
+    def batch(side: int) -> tuple[Tensor, Tensor]:
+        pictures, negative = _examples(photos, 32, side, evened, rng)
+        # With half of them inverted, no quirk of the simulation gives the answer away.
+        pictures[::2], negative[::2] = -pictures[::2], ~negative[::2]
+        return pictures, negative
+
+    network = PictureJudge()
+    network.load_state_dict(load_file(hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors")), strict=False)
+    _fit(network.to(memory_format=torch.channels_last), map(batch, _SIDES), len(_SIDES), 6e-3)  # type: ignore[call-overload]
+    return network.folded()
+
+
+def fit_levels(photos: np.ndarray, rng: Generator) -> dict[str, Tensor]:
+    inputs, negative = _examples(photos, 45_000, 32, levels, rng)
+    network = nn.Sequential(nn.Linear(inputs.shape[1], 64), nn.ReLU(), nn.Linear(64, 64), nn.ReLU(), nn.Linear(64, 1))
+    draws = torch.randint(len(inputs), (6000, 256))
+    _fit(network, ((inputs[drawn], negative[drawn]) for drawn in draws), len(draws), 5e-3)
+    return network.state_dict()
+
+
+def main(folder: str, *parts: str) -> None:
+    fitters = {"picture": fit_picture, "levels": fit_levels}
+    photos = np.stack(list(islice(_thumbnails(Path(folder)), _PHOTOS)))
+    for part in parts or fitters:
+        torch.manual_seed(0)
+        save_weights(fitters[part](photos, np.random.default_rng(0)), WEIGHTS, f"scan_type_{part}")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -1,5 +1,6 @@
 """From a scan to the total exposure of its frame. Everything is estimated on a small copy and applied by lookup."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -12,12 +13,13 @@ from ..physics.arrays import Picture, strips
 from ..physics.colour import luminance
 from ..physics.density import Density, Window
 from ..resizing import resize
+from .black_point import find_black_point
 from .blank_film import without_blank_film
 from .borders import Frame, find_frame
 from .monochrome import is_monochrome
 from .negative import base_among, fit_negative
 from .options import FilmOptions
-from .polarity import CLUE, margin_odds, negative_odds
+from .polarity import CLUE, DOUBT, margin_odds, negative_odds
 from .profiles import FilmProfile, load_profile
 from .reversal import reversal_tone
 
@@ -25,6 +27,7 @@ _PREVIEW_SIDE = 768
 _SMALLEST_SIDE = 8
 _LEVELS = np.linspace(0, 1, 2**16, dtype=np.float32)
 _FLATTEST = 3 / 255
+_RAW_FILE_ODDS, _FINISHED_FILE_ODDS = -1.0, -2.3  # Inverting a positive is the worse mistake.
 
 
 def measure_density(scan: Scan, options: FilmOptions | None = None) -> Density:
@@ -37,11 +40,13 @@ def measure_density(scan: Scan, options: FilmOptions | None = None) -> Density:
 
 
 def _measure(whole: Scan, options: FilmOptions, profile: FilmProfile | None) -> Density:
+    whole, options = _at_full_range(whole, options)
     scan = _cropped(whole, options.crop)
     preview = replace(scan, pixels=_shrunk(scan.pixels))
     strip = replace(whole, pixels=_shrunk(whole.pixels)) if options.crop else None
     frame = _find_frame(preview, strip, "srgb", options)
-    negative = _is_negative(preview, frame, options, profile)
+    odds = _negative_odds(preview, frame, options, profile)
+    negative = odds > 0
     # Scanners write raw negatives untagged and linear, but only where there are more than 8 bits to hold them.
     encoding: Encoding = scan.encoding or ("linear" if negative and scan.bit_depth > 8 else "srgb")
     if encoding != (scan.encoding or "srgb"):
@@ -64,6 +69,7 @@ def _measure(whole: Scan, options: FilmOptions, profile: FilmProfile | None) -> 
         **scan.assumed,
         "encoding": encoding,
         "scan_type": "negative" if negative else "positive",
+        **({"scan_type_in_doubt": True} if abs(odds) < DOUBT else {}),
         "colour": "grey" if scan.pixels.shape[2] == 1 else "colour",
         "window": [window.left, window.top, window.right, window.bottom],
         **density.assumed,
@@ -87,14 +93,22 @@ def _read_negative(
     scan: Scan, window: Window, preview: Scan, frame: Frame, options: FilmOptions, profile: FilmProfile | None
 ) -> Density:
     if profile and profile.reversal:
-        raise DexError(f"{profile.name} gives a positive, so it cannot be the curve of a negative")
+        raise DexError(f"{profile.name} gives a positive, so it cannot be the curve of a negative or have a film base")
+    if options.curve == "srgb":
+        raise DexError(
+            "this looks like a negative, and the srgb curve is for a positive; "
+            "leave the curve on auto, or set the scan type to positive"
+        )
     channels = scan.pixels.shape[2]
     film = profile or load_profile("generic_bw" if channels == 1 else "generic_colour")
     picture = _interior(preview.to_linear(), frame)
+    black_point = find_black_point(picture, linear_file=scan.encoding == "linear")
+    picture = black_point.undo(picture)
 
     def transmittance(colour: Any, encoding: Encoding | None) -> Picture:
         values = np.asarray(colour, np.float32)
-        return Scan(np.broadcast_to(luminance(values) if channels == 1 else values, channels), encoding).to_linear()
+        values = np.broadcast_to(luminance(values) if channels == 1 else values, channels)
+        return black_point.undo(Scan(values, encoding).to_linear())
 
     base: Picture | None
     if options.film_base:
@@ -105,7 +119,7 @@ def _read_negative(
         base = base_among([transmittance(margin, "srgb") for margin in frame.margins], picture)
         source = "picture" if base is None else "border"
     negative = fit_negative(picture, film.for_channels(channels), base, known_film=profile is not None)
-    assumed = {
+    assumed: dict[str, Any] = {
         "curve": film.name,
         "film_base_from": source,
         "film_base_density": [round(float(value), 3) for value in negative.base],
@@ -113,20 +127,39 @@ def _read_negative(
             round(float(k * curve.gamma), 3) for k, curve in zip(negative.contrast, negative.curves, strict=True)
         ],
     }
-    positive = _look_up(scan, lambda levels: negative.positive(levels.to_linear()))
+    if black_point.offset.any():
+        assumed["black_point_undone"] = [round(float(value), 3) for value in black_point.offset]
+    positive = _look_up(scan, lambda levels: negative.positive(black_point.undo(levels.to_linear())))
     return Density(positive, window, negative.tone, toe=max(negative.toe, Density.toe), assumed=assumed)
 
 
-def _is_negative(preview: Scan, frame: Frame, options: FilmOptions, profile: FilmProfile | None) -> bool:
-    if options.scan_type != "auto":
-        return options.scan_type == "negative"
-    if profile and profile.reversal:
-        return False
-    if options.film_base:
-        return True
-    picture = _interior(preview.to_srgb(), without_blank_film(preview.to_srgb(), frame))
-    odds = negative_odds(picture, maybe_linear=preview.encoding is None and preview.bit_depth > 8)
-    return odds + margin_odds(frame, picture) + CLUE * ((profile is not None) - (options.curve == "srgb")) > 0
+def _negative_odds(preview: Scan, frame: Frame, options: FilmOptions, profile: FilmProfile | None) -> float:
+    """Log odds, which are infinite where the options settle it."""
+    if options.scan_type == "negative" or options.film_base:
+        return math.inf
+    if options.scan_type == "positive" or (profile and profile.reversal):
+        return -math.inf
+    shown = preview.to_srgb()
+    picture = _interior(shown, without_blank_film(shown, frame))
+    maybe_linear = preview.encoding is None and preview.bit_depth > 8
+    prior = _RAW_FILE_ODDS if maybe_linear or preview.encoding == "linear" else _FINISHED_FILE_ODDS
+    prior += margin_odds(frame, picture) + CLUE * ((profile is not None) - (options.curve == "srgb"))
+    return negative_odds(picture, maybe_linear, prior)
+
+
+def _at_full_range(scan: Scan, options: FilmOptions) -> tuple[Scan, FilmOptions]:
+    """Some scanners store 10, 12 or 14 bits in a 16-bit file without scaling them up."""
+    if scan.bit_depth != 16 or scan.pixels[::16, ::16].max() > 0.25:
+        return scan, options
+    brightest = round(float(scan.pixels.max()) * 65535)
+    # A dim scan may stay under a quarter of white too, so 14 bits count only if they are used up.
+    bits = 10 if brightest < 2**10 else 12 if brightest < 2**12 else 14 if brightest == 2**14 - 1 else 16
+    if bits == 16:
+        return scan, options
+    gain = 65535 / (2**bits - 1)
+    base = options.film_base and tuple(min(gain * value, 1) for value in options.film_base)
+    scan = replace(scan, pixels=(scan.pixels * gain).clip(0, 1), assumed={**scan.assumed, "bits_used": bits})
+    return scan, replace(options, film_base=base)
 
 
 def _find_frame(preview: Scan, strip: Scan | None, untagged: Encoding, options: FilmOptions) -> Frame:

@@ -44,7 +44,8 @@ def _has_one_dye(picture: Picture) -> bool:
     # A strongly coloured lamp leaves one channel little but noise, and a camera bends the other two.
     lit = tint > _STARVED * tint.max()
     allowed = _STRAY_DYE * grey.std() * (1 if lit.all() else 1.7)
-    return bool(lit.sum() > 1 and (np.percentile(stray[:, lit], [98, 100], axis=0).T < [allowed, 4 * allowed]).all())
+    usual, worst = np.percentile(stray[:, lit], [98, 100], axis=0).max(axis=1)
+    return bool(lit.sum() > 1 and usual < allowed and worst < 4 * allowed)
 
 
 def _standardised(values: NDArray[np.floating]) -> NDArray[np.floating]:

@@ -24,6 +24,8 @@ class FilmOptions:
     colour: str = "auto"
 
     def __post_init__(self) -> None:
+        if self.curve.lower() in ("auto", "srgb"):
+            object.__setattr__(self, "curve", self.curve.lower())
         for name, value, choices in (
             ("scan type", self.scan_type, SCAN_TYPES),
             ("border", self.border, BORDERS),
@@ -34,6 +36,10 @@ class FilmOptions:
         base, crop = self.film_base, self.crop
         if base is not None and (len(base) not in (1, 3) or not all(0 < value <= 1 for value in base)):
             raise DexError(f"the film base must be one value or three, each above 0 and at most 1, not {base}")
+        if base is not None and self.scan_type == "positive":
+            raise DexError("only a negative has a film base; leave it out, or set the scan type to negative")
+        if self.curve == "srgb" and (self.scan_type == "negative" or base is not None):
+            raise DexError("the srgb curve is for a positive, and a negative needs a film's curve; leave it on auto")
         if crop is not None and not (
             len(crop) == 4 and 0 <= crop[0] < crop[2] < math.inf and 0 <= crop[1] < crop[3] < math.inf
         ):

@@ -1,83 +1,57 @@
-"""Telling a negative from a positive by the picture alone.
-
-A negative never reaches black, a colour negative has its mask, and in a photograph the light and the dark parts
-differ in shape and in colour. No one sign is safe, so a tiny network, from training/fit_scan_type.py, weighs them.
-"""
-
-from pathlib import Path
+"""Telling a negative from a positive: by the picture, by its levels, and by the film around it."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..physics.arrays import Picture
 from ..resizing import resize
-from ..weighing import log_odds
 from .borders import Frame
+from .judge import odds_from_levels, odds_from_picture
 
-WEIGHTS_FILE = Path(__file__).with_name("polarity.json")
-CLUE = 4.0
+CLUE = 2.5
 """The log odds that one good sign from outside the picture is worth."""
-PRIOR_ODDS = {False: -3.0, True: 0.5}
-"""Most files are positives, and inverting one is the worse mistake. Untagged 16-bit files are often negatives."""
-_OPAQUE = {False: 0.025, True: 0.002}
-_SIDE = 96
+DOUBT = 2.5
+"""Log odds nearer to even than this are reported as doubtful."""
+_SURE = 4.0
+_LOOKS = ((96, 0.5), (208, 0.7), (288, 2.0))  # Side and weight. Larger thumbnails give smaller odds, but truer ones.
+_LEVELS_WEIGHT = 0.45
+_MOST_FROM_LEVELS = 6.0  # Real scans have levels that no simulation had.
+_DARK = 0.32  # Night scenes are darker than this far more often than a negative that was exposed for.
+_MOST_IF_UNMASKED = 2.0  # A lab's scan of a thin negative is as flat as a negative, and grey or green.
 
 
-def negative_odds(picture: Picture, maybe_linear: bool) -> float:
+def negative_odds(picture: Picture, maybe_linear: bool, prior: float) -> float:
     """The log odds that `picture` is a negative. It is in sRGB or, if `maybe_linear`, as an untagged file holds it."""
-    if np.median(picture[::4, ::4].max(axis=2)) < _OPAQUE[maybe_linear]:
-        return -CLUE  # The network has seen no such picture, and no negative is that dense.
-    odds = log_odds(WEIGHTS_FILE, describe(picture, maybe_linear)) + PRIOR_ODDS[maybe_linear]
-    return odds + 1.5 * CLUE * _looks_masked(picture)
+    rows, columns = (side // 25 for side in picture.shape[:2])  # Clear of any sliver of holder or bare light.
+    middle = resize(picture[rows : len(picture) - rows, columns : picture.shape[1] - columns], (32, 32))
+    may_be_masked = maybe_linear or (middle.shape[2] == 3 and (np.diff(np.median(middle, axis=(0, 1))) < 0).all())
+    most = _MOST_FROM_LEVELS if may_be_masked else _MOST_IF_UNMASKED
+    from_levels = min(max(odds_from_levels(middle, maybe_linear), -_MOST_FROM_LEVELS), most)
+    odds = prior + _LEVELS_WEIGHT * from_levels
+    if not may_be_masked and np.median(middle) < _DARK:
+        odds -= CLUE / 2
+    # The network takes the empty dark of a night scene for a negative's sky.
+    trust = min(2 * _share_above_darkest(np.sqrt(middle) if maybe_linear else middle), 1)
+    for side, weight in _LOOKS:
+        odds += trust * weight * odds_from_picture(picture, maybe_linear, side)
+        if abs(odds) > _SURE:
+            break
+        picture = picture[:, ::-1]
+    return odds
 
 
-def _looks_masked(picture: Picture) -> bool:
-    """Orange even where it is lightest, and hardly anywhere dark. Cameras exaggerate that beyond any simulation."""
-    pixels = resize(picture, (_SIDE, _SIDE)).reshape(-1, picture.shape[2])
-    grey = pixels.mean(axis=1)
-    dark, light = np.percentile(grey, [3, 98])
-    lightest = pixels[grey >= light]
-    orange = np.percentile(lightest[:, 0] - lightest[:, -1], 10) > 0.4
-    return bool(orange and dark > 0.15 and np.median(lightest[:, 0]) < 0.99)
+def _share_above_darkest(picture: Picture) -> float:
+    grey = picture.mean(axis=2)
+    return float((grey > np.percentile(grey, 5) + 0.04 * np.ptp(grey)).mean())
 
 
 def margin_odds(frame: Frame, picture: Picture) -> float:
     """What the margins add to those odds. A light margin alone says nothing, since a print has one too."""
-    lightest = np.percentile(picture.mean(axis=2), 98)
+    darker, lighter, lightest = np.percentile(picture.mean(axis=2), [25, 75, 98])
     light = [margin for margin in frame.margins if margin.mean() > lightest - 0.02]
-    if frame.sprockets:
-        return 3 * CLUE if np.mean(frame.margins) > np.median(picture) else -3 * CLUE
+    if frame.sprockets:  # Some cameras expose the film between the holes too, and then it says nothing.
+        rebate = np.mean(frame.margins)
+        return 3 * CLUE * (float(rebate > lighter) - float(rebate < darker))
     if any(margin[0] - margin[-1] > 0.25 for margin in light):  # The orange mask.
         return 2 * CLUE
     in_holder = any(margin.mean() < 0.1 for margin in frame.margins)
     return CLUE if light and in_holder else 0.0
-
-
-def describe(picture: Picture, maybe_linear: bool) -> NDArray[np.float32]:
-    """The signs that the network weighs. None changes when the picture is turned."""
-    small = resize(picture, (_SIDE, _SIDE))
-    logs = np.log(np.broadcast_to(small, (_SIDE, _SIDE, 3)) + 0.01)
-    grey, log_grey = small.mean(axis=2), logs.mean(axis=2)
-    warmth, green = logs[..., 0] - logs[..., 2], logs[..., 1] - log_grey
-    signs = [float(maybe_linear), float(picture.shape[2] == 1)]
-    signs += [*np.percentile(log_grey, [0, 1, 10, 50, 90, 99, 100]), *np.percentile(grey, [50, 99, 100])]
-    signs += [*np.percentile(logs, [0.2, 99.8], axis=(0, 1)).ravel()]
-    for chroma in (warmth, green):
-        signs += [*np.percentile(chroma, [1, 20, 50, 80, 99]), _correlation(chroma, log_grey)]
-        signs.append(_correlation(np.abs(chroma - np.median(chroma)), log_grey))
-    signs.append(_correlation(warmth, green))
-    for plane in (grey, log_grey):
-        for _ in range(3):
-            middle = plane[1:-1, 1:-1]
-            around = (plane[:-2, 1:-1] + plane[2:, 1:-1] + plane[1:-1, :-2] + plane[1:-1, 2:]) / 4
-            detail = middle - around
-            size = np.abs(detail)
-            signs += [np.sign(detail).mean(), (detail * size).sum() / (np.square(detail).sum() + 1e-9)]
-            signs += [_correlation(np.sqrt(size), around), np.log(size.mean() + 1e-4)]
-            plane = (plane[::2, ::2] + plane[1::2, ::2] + plane[::2, 1::2] + plane[1::2, 1::2]) / 4
-    return np.array(signs, np.float32)
-
-
-def _correlation(first: Picture, second: Picture) -> float:
-    first, second = first - first.mean(), second - second.mean()
-    return float((first * second).mean() / (first.std() * second.std() + 1e-4))

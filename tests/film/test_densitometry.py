@@ -63,6 +63,37 @@ def test_the_orange_mask_is_removed():
     assert np.ptp(measure(negative, None, 16, colour="colour").positive, axis=2).mean() < 0.02
 
 
+@pytest.mark.parametrize("film", ["kodak_tri_x_400", "kodak_gold_200"])
+def test_automatic_levels_on_a_negative_are_undone(film):
+    scene = double("astronaut", "coffee")
+    negative = linear_to_srgb(developed(scene, film))
+    density = measure((negative - negative.min((0, 1))) / np.ptp(negative, (0, 1)), scan_type="negative")
+    assert psnr(grey(density.positive), grey(scene)) > 25
+
+
+@pytest.mark.parametrize("encoding", ["linear", "srgb"])
+def test_dust_is_not_taken_for_a_raised_black_point(encoding):
+    negative = developed(double(), "kodak_tri_x_400")
+    negative *= 0.95 / negative.max()
+    negative[70:77, 100:107] = 0
+    pixels = negative if encoding == "linear" else linear_to_srgb(negative)
+    assert "black_point_undone" not in measure(pixels, encoding, 16, scan_type="negative").assumed
+
+
+@pytest.mark.parametrize("bits", [10, 12, 14])
+def test_fewer_bits_in_a_16_bit_file_are_scaled_up(bits):
+    picture = double() / double().max()
+    density = measure(np.rint(picture * (2**bits - 1)) / 65535, None, 16)
+    assert (density.assumed["scan_type"], density.assumed["bits_used"]) == ("positive", bits)
+    np.testing.assert_allclose(density.positive, picture, atol=1e-3)
+
+
+def test_a_film_base_is_given_as_a_12_bit_file_holds_it():
+    negative, base = (developed(picture, "kodak_5222") for picture in (double(), np.zeros((1, 1, 3))))
+    full, dim = (measure(negative * gain, None, 16, film_base=(base.item() * gain,)) for gain in (1, 1 / 16))
+    np.testing.assert_allclose(dim.positive, full.positive, atol=0.005)
+
+
 def test_a_holder_does_not_change_the_positive():
     negative = developed(double(), "kodak_portra_160")
     bare, held = measure(negative, None, 16), measure(framed(negative, 1e-4, 15, 15, 15, 15), None, 16)
@@ -130,6 +161,8 @@ def test_a_frame_cropped_from_a_strip_keeps_the_strips_base():
         (double(), {"crop": (0, 0, 500, 100)}, "only 240x160"),
         (double(), {"film_base": (0.05,)}, "darker"),
         (double(), {"scan_type": "negative", "curve": "generic_slide"}, "cannot be the curve"),
+        (double(), {"film_base": (0.9,), "curve": "generic_slide"}, "or have a film base"),
+        (linear_to_srgb(film_strip("kodak_gold_200")), {"curve": "sRGB"}, "srgb curve is for a positive"),
     ],
 )
 def test_an_unusable_frame_is_refused_with_its_name(pixels, options, cause):
@@ -140,6 +173,19 @@ def test_an_unusable_frame_is_refused_with_its_name(pixels, options, cause):
 @pytest.mark.parametrize("options", [{"scan_type": "slide"}, {"crop": (9, 0, 3, 5)}, {"film_base": (200, 120, 80)}])
 def test_bad_options_are_refused(options):
     with pytest.raises(DexError):
+        FilmOptions(**options)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"scan_type": "positive", "film_base": (0.9,)}, "only a negative has a film base"),
+        ({"scan_type": "negative", "curve": "srgb"}, "srgb curve is for a positive"),
+        ({"film_base": (0.9,), "curve": "srgb"}, "srgb curve is for a positive"),
+    ],
+)
+def test_options_that_could_not_both_apply_are_refused(options, cause):
+    with pytest.raises(DexError, match=cause):
         FilmOptions(**options)
 
 
