@@ -41,6 +41,7 @@ def describe_assumptions(density: Density) -> str:
     height, width = density.positive.shape[:2]
     assumed = dict(density.assumed)
     heading = f"{assumed.pop('scan')}: {width} x {height}, read as a {assumed.pop('colour')} {assumed.pop('scan_type')}"
+    heading += " (in doubt: scan_type settles it)" if assumed.pop("scan_type_in_doubt", False) else ""
     return f"{heading}\n" + "; ".join(f"{name.replace('_', ' ')}: {_plain(value)}" for name, value in assumed.items())
 
 

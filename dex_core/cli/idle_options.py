@@ -27,6 +27,8 @@ def idle_marks(arguments: Namespace, marks: Sequence[Path], scans: Sequence[Path
 
 
 def idle_on_frame(arguments: Namespace, report: dict[str, Any]) -> Iterator[str]:
+    if reason := report["assumed"].get("curve_ignored"):
+        yield from _idle(arguments, ["curve"], reason)
     if report["assumed"]["colour"] == "grey":
         yield from _idle(arguments, _WHITE_BALANCE, "the frame is black and white")
         if arguments.colour == "colour":

@@ -104,4 +104,5 @@ def _separate_scan(scan: Path, job: Job, namer: Namer, label: str) -> str:
     )
     if report["unreliable"]:
         finding += f", unreliable: {report['unreliable']}"
-    return f"{report['assumed']['scan_type']}, {finding} -> {paths.layer_a}, {paths.layer_b.name}"
+    doubt = " (in doubt: --scan-type settles it)" if report["assumed"].get("scan_type_in_doubt") else ""
+    return f"{report['assumed']['scan_type']}{doubt}, {finding} -> {paths.layer_a}, {paths.layer_b.name}"

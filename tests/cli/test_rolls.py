@@ -251,6 +251,7 @@ def test_a_second_file_for_one_option_is_refused(capsys):
         ("--known other.png --method dip --seed 3", "--method, --seed"),
         ("--warmth-a 1 --auto-white-balance-b --exposure-a 1", "--warmth-a, --auto-white-balance-b"),
         ("--colour colour", "--colour"),
+        ("--curve kodak_portra_400 --scan-type positive", "--curve"),
     ],
 )
 def test_an_option_with_nothing_to_act_on_is_named(options, idle, capsys):
