@@ -67,7 +67,7 @@ def _frame_covers(like: Tensor, single: Tensor) -> tuple[Tensor, Tensor, Tensor]
     position = dice.sign() * torch.where(dice.chance(0.75), columns, rows)
     position = position + dice.chance(0.6) * dice.between(-0.025, 0.025) * (rows + columns)
     softness = dice.log_between(0.004, 0.04) * torch.where(dice.chance(0.1), 6.0, 1.0)
-    shifted = dice.chance(0.27) & ~single
+    shifted = dice.chance(0.21) & ~single
     gap_start = dice.between(-0.5, 0.85)
     gap_end = gap_start + torch.where(dice.chance(0.45), dice.log_between(0.04, 0.4), 3.0)
     outside_gap = torch.maximum(gap_start - position, position - gap_end)
@@ -106,7 +106,7 @@ def _oddly_scanned(scan: Tensor, grey: Tensor, negative: Tensor) -> Tensor:
 def expose(first: Tensor, second: Tensor, judged: int) -> Mixture:
     """The last `judged` frames are for the verdicts: a third are oddly scanned, and the rest are plain singles."""
     dice = Dice(first)
-    grey, curved = dice.chance(0.2), dice.chance(0.62)
+    grey, curved = dice.chance(0.3), dice.chance(0.6)
     from_end = torch.arange(len(first) - 1, -1, -1, device=first.device).view(-1, 1, 1, 1)
     taught, odd = from_end >= judged, from_end < (judged + 1) // 3
     single, negative = ~taught & ~(odd & dice.chance(0.6)), odd & dice.chance(0.6)
@@ -128,27 +128,31 @@ def expose(first: Tensor, second: Tensor, judged: int) -> Mixture:
     graded = curved & dice.chance(0.4)
     saturation, black = 1 + graded * dice.between(-0.15, 0.35), graded * dice.between(-0.03, 0.09)
     # A lab prints a thin negative with grey blacks, which is no sign of a second exposure.
-    black = torch.where(curved & (dice.chance(0.12) | single & dice.chance(0.25)), dice.between(0.06, 0.24), black)
+    black = torch.where(curved & (dice.chance(0.08) | single & dice.chance(0.25)), dice.between(0.06, 0.24), black)
     fade = black * dice.log_between(0.8, 1.25, 3) ** (1.0 * ~grey)
 
+    additive = ~curved & ~odd & dice.chance(0.55)
+    # A negative is said to be additive once it is inverted, though its film's contrast is never known exactly.
+    misread = dice.log_between(0.85, 1.18) ** (1.0 * (additive & dice.chance(0.6)))
+
     def printed(light: Tensor) -> Tensor:
-        shown = response.to_display(light)
+        shown = response.to_display(light.clamp(min=1e-12) ** misread)
         shown = torch.lerp(grey_of(shown), shown, saturation)
         return (shown + fade * (1 - shown)).clamp(0, 1)
 
-    rough = dice.chance(0.3 + 0.45 * curved)
+    rough = dice.chance(0.45 + 0.35 * curved)
     noise = grain(dice, first, grey) * rough
     scan = printed(lights.sum(1) * (dice.log_between(0.005, 0.07) * noise).exp())
     # A lab sets its black point on the mixture, which has less true black than either photo.
     darkest = F.avg_pool2d(scan, 4).amin((2, 3), keepdim=True)
     darkest = torch.lerp(darkest.amin(1, keepdim=True), darkest, dice.between(0, 1))
-    floor = (curved & dice.chance(0.3)) * dice.between(0.3, 1) * darkest.clamp(max=0.25)
+    floor = (curved & dice.chance(0.2)) * dice.between(0.3, 1) * darkest.clamp(max=0.25)
     scan = (scan - floor) / (1 - floor) + dice.log_between(0.0005, 0.008) * noise
     scan = torch.where(rough & dice.chance(0.45), jpeg(scan, dice.log_between(0.06, 0.45), dice.chance(0.65)), scan)
     scan = scan.clamp(0, 1)
     scan = (torch.where(odd, _oddly_scanned(scan, grey, negative), scan) * 255).round() / 255
 
     stops = ((weights[:, :1] / weights[:, 1:]).log2() + dice.between(-0.3, 0.3)).abs()
-    told = (~curved & ~odd & dice.chance(0.4)).float(), torch.where(dice.chance(0.08) & taught, stops, UNKNOWN)
+    told = additive.float(), torch.where(dice.chance(0.08) & taught, stops, UNKNOWN)
     photos = torch.stack([printed(scene_a), printed(scene_b)], 1)
     return Mixture(scan, *told, photos, lights, torch.cat([cover_a, cover_b], 1), 1.0 * single, 1.0 * negative)

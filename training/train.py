@@ -39,7 +39,7 @@ def _arguments() -> argparse.Namespace:
     add("--stop-after", type=float, default=float("inf"), help="seconds, set-up included")
     add("--save-every", type=float, default=300, help="seconds")
     add("--batches", type=_plan, nargs="+", default=[_plan("14x128"), _plan("4x192")], help="of a step: FRAMESxSIDE")
-    add("--rate", type=float, default=0.06, help="scales the learning rates of the body and the trunk")
+    add("--rate", type=float, default=0.04, help="scales the learning rates of the body and the trunk")
     add("--trunk-pace", type=float, default=0.25, help="scales the trunk's further, so that it forgets slowly")
     add("--head-rate", type=float, default=1.0, help="scales those of the mender, the cover and the verdicts")
     add("--first-hints", type=float, default=_HINT_CHANCE, help="0.8 gets a new network off its plateau")
@@ -96,7 +96,7 @@ def main() -> None:
         for _ in range(burst):
             step()
         trainer.steps += burst
-        trainer.blend_average(min(1, 8 * burst / trainer.steps))
+        trainer.blend_average(min(1, 6 * burst / trainer.steps))
         figures = zip(FIGURES, trainer.figures.tolist(), strict=True)
         trainer.seconds += time.monotonic() - began
         running = trainer.seconds < total and time.monotonic() - launched < options.stop_after
