@@ -8,6 +8,9 @@ from headless.comfy_client import GraphError
 from tests.host.graphs import listen
 from tests.host.toy_graph import LATENT_A, LATENT_B, LAYER_A, LAYER_B, SCHEDULE, SPLIT, ToyGraph, socket
 
+BLOCK_FLOOR = 0.022
+"""The toy VAE holds one colour for each 8x8 block, which alone leaves a sum error of 0.021 on this scan."""
+
 
 def calm_graph(host, folder, *kinds, **frame):
     graph = ToyGraph(host, folder, *kinds, **{"fixed": True} | frame)
@@ -28,7 +31,7 @@ def test_both_modes_bring_the_latents_to_the_scan(host, tmp_path, family, vae):
     graph = calm_graph(host, tmp_path, family, vae)
     uncoupled = sum_error_of_latents(graph, mode="off")
     assert uncoupled > 0.2
-    assert sum_error_of_latents(graph, mode="projection") < 0.05
+    assert sum_error_of_latents(graph, mode="projection") < BLOCK_FLOOR
     assert sum_error_of_latents(graph, mode="gradient") < 0.7 * uncoupled
 
 
@@ -77,7 +80,7 @@ def test_the_real_vae(host, tmp_path, mode):
 def test_the_fast_vae_corrects_and_the_full_one_decodes(host, tmp_path):
     graph = calm_graph(host, tmp_path, "SD15", "taesd")
     fast = graph.inputs["fast_vae"] = graph.add("ToyVAE", kind="block", channels=4)
-    assert sum_error_of_latents(graph, vae=fast) < 0.05
+    assert sum_error_of_latents(graph, vae=fast) < BLOCK_FLOOR
     layer, split = graph.run(graph.dual(), socket(graph.dual(), SPLIT))
     assert split["corrected_steps"] == [1, 3]
     assert not torch.allclose(layer[:, ::8, ::8], layer[:, 1::8, 1::8], atol=1e-3)
@@ -144,7 +147,8 @@ def test_runs_are_consecutive_seeds_and_map_their_disagreement(host, tmp_path, c
     )
     assert len(latents) == 3
     assert torch.equal(latents[2:], last)
-    assert split["guessed"].mean() > 0.001
+    # The runs differ by 0.003 here, since the model is flat and every correction pulls them to the same scan.
+    assert split["guessed"].mean() > 0.0025
     assert split["sum_error"] < 0.02
 
 
@@ -169,4 +173,4 @@ def test_cancel_stops_the_run_and_the_next_job_is_unharmed(host, tmp_path):
     progress, _, ending = listen(host, graph.nodes, cancel_at=2)
     assert ending == "execution_interrupted"
     assert len(progress) < 500
-    assert sum_error_of_latents(calm_graph(host, tmp_path)) < 0.05
+    assert sum_error_of_latents(calm_graph(host, tmp_path)) < BLOCK_FLOOR
