@@ -1,4 +1,4 @@
-"""Whether guided sampling on your checkpoint beats the Deep Image Prior and one pass, by per-layer LPIPS.
+"""Whether guided sampling on your checkpoint beats the Deep Image Prior and the first look, by per-layer LPIPS.
 
     python -m benchmarks.checkpoint PHOTOS --server http://127.0.0.1:8188 --checkpoint NAME.safetensors
 

@@ -102,7 +102,7 @@ class Case:
     def psnr(self, layers: Pair) -> float:
         return float(np.mean(list(map(psnr, layers, self.truth))))
 
-    def finished_psnr(self, layers: Array) -> float:
+    def settled_psnr(self, layers: Array) -> float:
         return self.psnr(settle_pair(layers, self.measurement, self.balance, from_vae=True)[0])
 
 
@@ -146,7 +146,7 @@ class StandIn:
         return self.score(predictions[-1])
 
     def score(self, latents: Tensor) -> float:
-        return self.case.finished_psnr(self.codec.pictures(latents))
+        return self.case.settled_psnr(self.codec.pictures(latents))
 
 
 class WhiteStandIn(StandIn):
@@ -169,7 +169,7 @@ def after_corrections(codec: VaeCodec, case: Case, config: GuidedSamplingConfig,
     for count in range(1, max(counts) + 1):
         latents = correct(latents, 1.0)
         if count in counts:
-            scores.append(case.finished_psnr(codec.pictures(latents)))
+            scores.append(case.settled_psnr(codec.pictures(latents)))
     return scores
 
 
@@ -180,8 +180,8 @@ def measure_perfect(codec: VaeCodec, cases: list[Case]) -> None:
         measured, layers = case.measurement, codec.pictures(codec.encode(case.truth))
         for name, (pair, balance) in {
             "round trip": (layers, case.balance),
-            "finished by slope": settle_pair(layers, measured, case.balance),
-            "finished by slope and detail": settle_pair(layers, measured, case.balance, from_vae=True),
+            "settled": settle_pair(layers, measured, case.balance),
+            "settled, with texture": settle_pair(layers, measured, case.balance, from_vae=True),
         }.items():
             rows[name].append((case.psnr(pair), 100 * measured.sum_error(pair, balance)))
     _print_head("dB", "sum error, %")
@@ -198,7 +198,7 @@ def measure_wrong(codec: VaeCodec, cases: list[Case]) -> None:
     _print_head(*FAULTS, "all")
     priors = [StandIn(codec, *pair) for pair in believed]
     report("a perfect prior", [prior.score(prior.mean - prior.fault) for prior in priors])
-    report("the prior's mean, finished", [prior.score(prior.mean) for prior in priors])
+    report("the prior's mean, settled", [prior.score(prior.mean) for prior in priors])
     for name, config in VARIANTS.items():
         report(name, [prior.sample(config) for prior in priors])
     priors = [WhiteStandIn(codec, *pair) for pair in believed]

@@ -39,7 +39,7 @@ LOAD = node("load", "LoadDensity")
 CONFIDENCE = node("confidence", "ConfidenceMask", **FRAME)
 SPLIT = node("split", "DexSplit", **FRAME)
 FIT = node("fit", "FitGains", **MEASURED, **wires("split", *PAIR, "gains"))
-FIRST_STEPS = {"Read the scan": [[LOAD]], "Split it in one pass": [[SPLIT, CONFIDENCE], [FIT]]}
+FIRST_STEPS = {"Read the scan": [[LOAD]], "Take the first looks": [[SPLIT, CONFIDENCE], [FIT]]}
 LOAD_CHECKPOINT = node("checkpoint", "CheckpointLoaderSimple", ckpt_name=CHECKPOINT["name"]) | {"models": [CHECKPOINT]}
 CHECKPOINT_SCHEDULE = {"cfg": 5, "sampler_name": "euler_ancestral", "scheduler": "normal"}
 SCENES = ("photo of an astronaut in an orange suit beside a flag", "photo of a cup of coffee on a wooden table")
@@ -120,7 +120,7 @@ RECIPES = {
         "If parts land in the wrong picture, open the template **paint_hints**.",
         FIRST_STEPS
         | {
-            "Refine with two chains": [
+            "Later looks, by two chains": [
                 [node("prior", "DexBundledPrior", **wires("split", "split"))],
                 [dual_sampler(**wires("prior", "model", "vae", "positive_a", "positive_b"))],
             ]
@@ -177,7 +177,7 @@ RECIPES = {
         | last_steps("pick"),
     ),
     "checkpoint": Recipe(
-        "Describe each photo in its prompt, then **Run**. Both chains start from the one-pass split."
+        "Describe each photo in its prompt, then **Run**. Both chains start from the first split."
         f"\n\n{_NEEDS_CHECKPOINT}",
         on_checkpoint([LOAD_CHECKPOINT], prompts(*SCENES)),
     ),

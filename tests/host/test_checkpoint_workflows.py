@@ -51,7 +51,7 @@ def test_the_benchmark_prints_its_table_and_verdict(host, random_checkpoint, tmp
 
     benchmark.main([*arguments, "--checkpoint", random_checkpoint])
     printed = capsys.readouterr().out
-    assert all(f"| {method} | 1 |" in printed for method in ("scan twice", "DIP", "one pass", "guided"))
+    assert all(f"| {method} | 1 |" in printed for method in ("scan twice", "DIP", "first look", "guided"))
     assert "Guided beats DIP in LPIPS on" in printed
     with pytest.raises(SystemExit, match=r"missing\.safetensors"):
         benchmark.main([*arguments, "--checkpoint", "missing.safetensors"])

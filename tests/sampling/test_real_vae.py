@@ -29,7 +29,7 @@ def case():
 def test_the_vae_breaks_the_sum_and_finishing_gains_on_it(codec, case):
     decoded = codec.pictures(codec.encode(case.truth))
     assert case.measurement.sum_error(decoded, case.balance) > 0.02
-    assert case.finished_psnr(decoded) > case.psnr(decoded) + 2
+    assert case.settled_psnr(decoded) > case.psnr(decoded) + 2
 
 
 @pytest.mark.parametrize("mode", ["projection", "gradient"])
