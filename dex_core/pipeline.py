@@ -237,4 +237,5 @@ def _with_known_photo(density: Density, known: Picture) -> tuple[Density, Separa
     result = separate_known(density, known)
     layer_a, layer_b = np.copy(density.positive), np.copy(density.positive)
     layer_a[density.window.slices], layer_b[density.window.slices] = result.layers
+    density.restore_wedges(layer_a, layer_b)
     return density, result.with_layers((layer_a, layer_b), result.balance)

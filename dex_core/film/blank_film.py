@@ -26,7 +26,9 @@ def without_blank_film(preview: Picture, frame: Frame) -> Frame:
     if min(inside.shape[0] - top - bottom, inside.shape[1] - left - right) < _SMALLEST_FRAME:
         return frame
     window = Window(*np.add(frame.window, (top, left, -bottom, -right)).tolist())
-    return frame._replace(window=window, margins=frame.margins + [colour for depth, colour in found if depth])
+    lines = tuple(None if depth else line for (depth, _), line in zip(found, frame.lines, strict=True))
+    margins = frame.margins + [colour for depth, colour in found if depth]
+    return frame._replace(window=window, margins=margins, lines=lines)
 
 
 def _margin(picture: Picture) -> tuple[int, Picture]:

@@ -31,17 +31,29 @@ _THIN = 0.05  # Of the scan's side.
 _NARROWEST_FRAME = 0.6  # Width over height; half frames are 0.75.
 
 
+class Line(NamedTuple):
+    """Where the picture starts, counted from one side of the scan, at the first pixel along that side."""
+
+    depth: float
+    slope: float
+
+
 class Frame(NamedTuple):
     window: Window
     margins: list[Picture]
     """The colour just outside each edge that was found."""
     sprockets: bool
+    lines: tuple[Line | None, ...] = (None,) * 4
+    """The top, bottom, left and right edges, where they are tilted."""
 
 
 @dataclass(frozen=True, eq=False)
 class _Edge:
     depth: int
     """From the scan's side to the first row that is picture all the way along."""
+    middle: int
+    """The depth halfway along."""
+    slope: float
     colour: Picture
     step: float
     """The share of its length along which the picture differs from the margin."""
@@ -75,6 +87,7 @@ def find_frame(preview: Picture) -> Frame:
     rows, columns = _busy_span(grey), _busy_span(grey.T)
     # The first look, at the middle of each side, only finds how far the sides run; the later ones test all of them.
     for trim in (0.2, 0.04, 0.04):
+        centres = [(sum(span) - 1) / 2 for span in (columns, columns, rows, rows)]
         top, bottom = _both_sides(preview, rows, _trimmed(columns, trim))
         left, right = _both_sides(preview.transpose(1, 0, 2), columns, _trimmed(rows, trim))
         across, down = _choose(top, bottom, height), _choose(left, right, width)
@@ -86,10 +99,16 @@ def find_frame(preview: Picture) -> Frame:
         if min(rows[1] - rows[0], columns[1] - columns[0]) < 16:
             break
         settled = window == frame.window
-        frame = Frame(window, [edge.colour for edge in edges], any(edge.pitch for edge in edges))
+        lines = tuple(map(_line, across + down, centres))
+        frame = Frame(window, [edge.colour for edge in edges], any(edge.pitch for edge in edges), lines)
         if settled or not edges:
             break
     return frame
+
+
+def _line(edge: _Edge | None, centre: float) -> Line | None:
+    tilted = edge and edge.depth > edge.middle
+    return Line(edge.middle - edge.slope * centre, edge.slope) if edge and tilted else None
 
 
 def _busy_span(grey: NDArray[np.float32]) -> Span:
@@ -135,12 +154,12 @@ def _edges(strip: Picture, width: int, reach: int, tones: tuple[float, float]) -
         # Every line that touches this one owes its votes to the same edge.
         support[np.abs(offsets - offset) <= 2 + np.abs(shifts - shift).max(axis=1, keepdims=True)] = 0
         levelled = strip[(np.arange(max(offset + 4, 8))[:, None] + shift).clip(0, last), samples]
-        edges.append(_examine(levelled, offset, int(shift.max()), (len(grey), width), tones))
+        edges.append(_examine(levelled, offset, float(_SLOPES[slope]), (len(grey), width), tones))
     return sorted(filter(None, edges), key=lambda edge: edge.depth)
 
 
 def _examine(
-    levelled: Picture, offset: int, tilt: int, size: tuple[int, int], tones: tuple[float, float]
+    levelled: Picture, offset: int, slope: float, size: tuple[int, int], tones: tuple[float, float]
 ) -> _Edge | None:
     """`levelled` holds the rows down to just past the line at `offset`, sheared so that it lies level."""
     grey = levelled.mean(axis=2)
@@ -161,8 +180,11 @@ def _examine(
     # A caption or a ragged edge may spoil a few rows.
     blank = roughness[: outer + 1] <= _BLANK
     mostly_blank = (~blank).sum() <= min(0.025 * size[0], 0.4 * outer)
+    tilt = round(abs(slope) * size[1] / 2)
     return _Edge(
         depth=outer + inner + (tilt + 1 if tilt else 0),
+        middle=outer + inner,
+        slope=slope,
         colour=np.median(levelled[outer], axis=0),
         step=float(max((change[inner] > _STEP).mean(), (change[inner] < -_STEP).mean())),
         beyond=float(max(tones[0] - level, level - tones[1])),

@@ -22,6 +22,7 @@ from .options import FilmOptions
 from .polarity import CLUE, DOUBT, margin_odds, negative_odds
 from .profiles import FilmProfile, load_profile
 from .reversal import reversal_tone
+from .tilt import around_tilted
 
 _PREVIEW_SIDE = 768
 _SMALLEST_SIDE = 8
@@ -61,6 +62,7 @@ def _measure(whole: Scan, options: FilmOptions, profile: FilmProfile | None) -> 
         scan, preview = (replace(each, pixels=luminance(each.pixels).clip(0, 1)) for each in (scan, preview))
 
     window = _enlarged(frame.window, preview.pixels, scan.pixels)
+    window, wedges = around_tilted(window, frame.lines, preview.pixels.shape[:2], scan.pixels.shape[:2])
     if negative:
         density = _read_negative(scan, window, preview, frame, options, profile)
     else:
@@ -74,7 +76,7 @@ def _measure(whole: Scan, options: FilmOptions, profile: FilmProfile | None) -> 
         "window": [window.left, window.top, window.right, window.bottom],
         **density.assumed,
     }
-    return replace(density, assumed=assumed, metadata=whole.metadata)
+    return replace(density, wedges=wedges, assumed=assumed, metadata=whole.metadata)
 
 
 def _read_positive(scan: Scan, window: Window, options: FilmOptions, profile: FilmProfile | None) -> Density:
@@ -170,7 +172,7 @@ def _find_frame(preview: Scan, strip: Scan | None, untagged: Encoding, options: 
     if strip is None:
         return frame
     around = find_frame(strip.to_srgb(untagged))
-    return Frame(frame.window, frame.margins + around.margins, frame.sprockets or around.sprockets)
+    return frame._replace(margins=frame.margins + around.margins, sprockets=frame.sprockets or around.sprockets)
 
 
 def _interior(preview: Picture, frame: Frame) -> Picture:

@@ -46,6 +46,7 @@ def enlarge(router: Router, frame: Frame, result: SeparationResult, progress: Pr
     few = sparse_grid(density.picture)
     sampled = layer_a[density.window.slices][few], layer_b[density.window.slices][few]
     sum_error = Measurement.of_picture(density, density.picture[few]).sum_error(sampled, balance)
+    density.restore_wedges(layer_a, layer_b)
     return result.with_layers((layer_a, layer_b), balance, sum_error=sum_error)
 
 

@@ -1,12 +1,14 @@
 """A scan after densitometry: all that the separation knows of the frame."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from ..metadata import NO_METADATA, Metadata
 from ..resizing import Size, resize
 from .arrays import Picture
 from .tone import SRGB, ToneCurve
+from .wedges import Wedges, copy_into, mirror_into
 
 
 class Window(NamedTuple):
@@ -41,10 +43,23 @@ class Density:
     """What was assumed on the way, as JSON values, for the report."""
     metadata: Metadata = NO_METADATA
     """The scan's, for the saved layers."""
+    wedges: Wedges = ()
+    """The border inside `window`, if the photograph is tilted."""
 
     @property
     def picture(self) -> Picture:
-        return self.positive[self.window.slices]
+        return self._without_wedges if self.wedges else self.positive[self.window.slices]
+
+    @cached_property
+    def _without_wedges(self) -> Picture:
+        picture = self.positive[self.window.slices].copy()
+        mirror_into(picture, self.wedges)
+        return picture
+
+    def restore_wedges(self, *layers: Picture) -> None:
+        """Gives layers at scan size their border back."""
+        for layer in layers:
+            copy_into(layer[self.window.slices], self.positive[self.window.slices], self.wedges)
 
     @property
     def size(self) -> Size:
@@ -53,4 +68,4 @@ class Density:
 
     def resized(self, size: Size) -> "Density":
         """The photograph alone, at another size."""
-        return replace(self, positive=resize(self.picture, size), window=Window(0, 0, *size))
+        return replace(self, positive=resize(self.picture, size), window=Window(0, 0, *size), wedges=())

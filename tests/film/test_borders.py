@@ -32,13 +32,22 @@ def test_a_holder_on_one_side_is_left_out():
     assert window_of(framed(double(), 0.01, 0, 25, 0, 0)) == (0, 25, 160, 265)
 
 
-def test_a_skewed_print_gets_a_window_inside_its_picture():
+@pytest.mark.parametrize(("degrees", "zoom"), [(2.5, 1), (-1, 1), (-4, 1), (1.5, 5)])
+def test_a_tilted_print_is_followed_to_its_edges(degrees, zoom):
     def turned(picture, colour):
-        return ndimage.rotate(framed(picture, colour, 20, 20, 20, 20), 2.5, reshape=False, order=1, mode="nearest")
+        scan = framed(picture, colour, *[20 * zoom] * 4)
+        return ndimage.rotate(scan, degrees, reshape=False, order=1, mode="nearest")
 
-    inside = turned(np.ones_like(double()), 0)[window_of(turned(double(), 0.97)).slices]
-    assert inside.min() > 0.5
-    assert inside[..., 0].size > 0.8 * 160 * 240
+    picture = 0.8 * double(size=(160 * zoom, 240 * zoom))[..., 1:2]
+    density = measure_density(Scan(turned(picture, 0.97)), FilmOptions("positive"))
+    layer = density.positive.copy()
+    layer[density.window.slices] = -1
+    density.restore_wedges(layer)
+    photograph, separated = turned(np.ones_like(picture), 0)[..., 0] > 0.5, layer[..., 0] < 0
+    assert separated[ndimage.binary_erosion(photograph, iterations=3 + zoom)].all()
+    assert not separated[~photograph].any()
+    np.testing.assert_array_equal(layer[~separated], density.positive[~separated])
+    assert density.picture.max() < 0.9
 
 
 def test_a_big_scan_gets_its_window_in_its_own_pixels():
