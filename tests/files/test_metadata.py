@@ -5,7 +5,6 @@ from datetime import datetime
 
 import numpy as np
 import pytest
-from dex_core.result import SeparationResult
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, PngImagePlugin
@@ -20,6 +19,7 @@ from dex_core.film.options import FilmOptions
 from dex_core.metadata import Metadata
 from dex_core.physics.balance import Balance
 from dex_core.separation.finishing import Finish
+from dex_core.separation.result import SeparationResult
 
 FORMATS = ["png", "tiff", "jpg"]
 STATED = Metadata((2400, 1200), datetime(1987, 6, 5, 4, 3, 2), "Zoë 山田", "© 1987 Zoë")
