@@ -149,7 +149,7 @@ def to_scan_size(
     if result.is_single_photo:
         return result.as_single_photo(frame.density.positive)
     result = with_alone_parts_whole(result, frame.at(result.layer_a.shape[:2]))
-    return enlarge(networks.router, frame, replace(result, unreliable=why_unreliable(result)), progress)
+    return enlarge(networks.router, frame, replace(result, unreliable=why_unreliable(result, frame.working)), progress)
 
 
 def at_own_size(frame: Frame, guess: SeparationResult) -> tuple[Density, SeparationResult]:

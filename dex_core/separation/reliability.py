@@ -3,29 +3,36 @@
 import numpy as np
 from scipy import fft, ndimage
 
-from ..resizing import resize, size_with_area
+from ..physics.arrays import Picture
+from ..physics.density import Density
+from ..resizing import resize
 from .result import SeparationResult
 
-_AREA = 192 * 192
-_FARTHEST_SHIFT = 0.12
+_ECHO = 0.06  # Ordinary pictures stay under 0.05.
+_NEAREST_ECHO = 3
+"""Pixels. Anything nearer is the lens's own blur."""
 _COPIES, _BLUR = 0.7, 0.85
 
 
-def why_unreliable(result: SeparationResult) -> str | None:
-    shifted, blurred = likenesses(result)
-    if shifted > _COPIES:
+def why_unreliable(result: SeparationResult, working: Density) -> str | None:
+    if echo(working.tone.to_light(working.picture).mean(2)) > _ECHO:
+        return "both exposures show the same scene, so the layers are near copies of each other"
+    greys = np.stack([resize(layer, working.size).mean(2) for layer in result.layers])
+    fine, middle, coarse = (ndimage.gaussian_filter(greys, (0, width, width)) for width in (1, 4, 13))
+    if _correlation(fine - middle) > _COPIES:
         return "the layers are near copies of each other"
-    return "one layer is a blur of the other" if blurred > _BLUR else None
+    return "one layer is a blur of the other" if _correlation(middle - coarse) > _BLUR else None
 
 
-def likenesses(result: SeparationResult) -> tuple[float, float]:
-    """Correlations: of the layers' detail at the best small shift, and of their larger shapes."""
-    size = size_with_area(result.layer_a.shape[:2], _AREA, 1)
-    greys = np.stack([resize(layer, size).mean(2) for layer in result.layers])
-    fine, middle, coarse = (ndimage.gaussian_filter(greys, (0, width, width)) for width in (0.7, 3, 10))
-    detail, shapes = (
-        each / (np.linalg.norm(each, axis=(1, 2), keepdims=True) + 1e-6) for each in (fine - middle, middle - coarse)
-    )
-    first, second = fft.rfft2(detail)
-    near = np.outer(*(abs(fft.fftfreq(side)) <= _FARTHEST_SHIFT for side in size))
-    return float(fft.irfft2(first * second.conj(), size)[near].max()), float(shapes.prod(0).sum())
+def echo(light: Picture) -> float:
+    """The sharpest peak of the cepstrum, which a picture over a shifted copy of itself has whatever it shows."""
+    window = np.outer(*map(np.hanning, light.shape))
+    spectrum = np.abs(fft.rfft2(window * (light - light.mean())))
+    cepstrum = fft.irfft2(np.log(spectrum + 1e-6), light.shape)
+    peaks = ndimage.gaussian_filter(cepstrum, 0.5, mode="wrap") - ndimage.gaussian_filter(cepstrum, 1.2, mode="wrap")
+    far = np.hypot(*np.meshgrid(*(fft.fftfreq(side, 1 / side) for side in light.shape), indexing="ij")) > _NEAREST_ECHO
+    return float(peaks[far].max())
+
+
+def _correlation(pair: Picture) -> float:
+    return float(pair.prod(0).sum() / (np.linalg.norm(pair, axis=(1, 2)).prod() + 1e-9))

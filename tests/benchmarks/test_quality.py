@@ -53,7 +53,7 @@ def test_a_map_that_points_at_the_errors_scores_high():
 
 @pytest.mark.parametrize("tier", ["clean", "lab", "negative"])
 def test_cases_develop_into_their_mixture(photos, tier):
-    for case in load_cases(photos, 2, 96, tier, 0):
+    for case in load_cases(photos, 2, 160, tier, 0):
         assert psnr(measure_density(case.scan).positive, case.mixture) > 24
         assert any(0 < mask.mean() < 0.05 for mask in case.hints)
 
