@@ -1,6 +1,8 @@
 """The figures in docs/scanning.md: negatives, ordinary photos, partial overlaps, and separating with a known photo.
 
 python -m benchmarks.scanning PHOTOS [--parts film single band known] [--count 50]
+
+For the part `real`, PHOTOS holds real film scans.
 """
 
 import argparse
@@ -11,6 +13,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import ndimage
 
+from dex_core.files.read import read_scan
 from dex_core.files.scan import Scan
 from dex_core.film.densitometry import measure_density
 from dex_core.physics.colour import linear_to_srgb, srgb_to_linear
@@ -33,13 +36,23 @@ def film(cases: Iterable[Case], negative: bool) -> str:
     )
 
 
-def single(cases: list[Case]) -> str:
-    def taken_for_single(scan: Scan) -> bool:
-        return separate(measure_density(scan), SeparationOptions("fast"))[1].is_single_photo
+def _taken_for_single(scan: Scan) -> bool:
+    return separate(measure_density(scan), SeparationOptions("fast"))[1].is_single_photo
 
-    whole = sum(taken_for_single(as_file(photo, "PNG")) for case in cases for photo in case.truth)
-    missed = sum(taken_for_single(case.scan) for case in cases)
+
+def single(cases: list[Case]) -> str:
+    whole = sum(_taken_for_single(as_file(photo, "PNG")) for case in cases for photo in case.truth)
+    missed = sum(_taken_for_single(case.scan) for case in cases)
     return f"{whole} of {2 * len(cases)} photos came back whole; so did {missed} of {len(cases)} double exposures"
+
+
+def real_singles(folder: Path, count: int, rng: Generator) -> str:
+    """Ordinary photos on real film, and lab scans of double exposures that are mixed from them."""
+    paths = sorted(folder.glob("*.jpg"))
+    singles = (read_scan(paths[index]) for index in rng.permutation(len(paths))[:count])
+    doubles = (case.scan for case in load_cases(folder, count, _SIZE, "lab", 0))
+    whole, missed = (sum(map(_taken_for_single, scans)) for scans in (singles, doubles))
+    return f"{whole} of {count} came back whole; so did {missed} of {count} double exposures of them"
 
 
 def band(cases: Iterable[Case], rng: Generator) -> str:
@@ -84,10 +97,12 @@ def _summary(scores: list[float], bar: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("photos", type=Path)
-    parser.add_argument("--parts", nargs="+", choices=_PARTS, default=_PARTS)
+    parser.add_argument("--parts", nargs="+", choices=(*_PARTS, "real"), default=_PARTS)
     parser.add_argument("--count", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
+    if "real" in args.parts:
+        print(f"real: {real_singles(args.photos, args.count, np.random.default_rng(args.seed))}")
     for tier in TIERS:
         cases = list(load_cases(args.photos, args.count, _SIZE, tier, args.seed))
         if "film" in args.parts:

@@ -12,13 +12,13 @@ from ..physics.measurement import Measurement
 from ..resizing import resize, size_with_area
 from ..separation.result import SeparationResult
 
-# In dB for each unit of a sign, from `python -m benchmarks.fit_ranking PHOTOS --count 20 --dip-count 3`.
+# In dB for each unit of a sign, from `python -m benchmarks.fit_ranking PHOTOS --count 16 --dip-count 5`.
 WEIGHTS = {
     "shared_detail": 0.0,
-    "shared_shapes": -4.09,
-    "opposed_colours": -2.46,
-    "coinciding_edges": -8.88,
-    "invented_edges": -20.82,
+    "shared_shapes": -1.74,
+    "opposed_colours": -1.49,
+    "coinciding_edges": -11.72,
+    "invented_edges": -17.02,
     "lopsided": 0.0,
 }
 _PER_SUM_ERROR = -20.0
