@@ -16,8 +16,8 @@ from .frame import Look
 from .order import is_swapped
 from .result import SeparationResult
 
-_SURELY_SINGLE = {128**2: 3.5, 224**2: -0.4}
-"""Log odds, by area: in a small scan the second photo is easily overlooked."""
+_SURELY_SINGLE = {128**2: 2.5, 224**2: 0.7}
+"""Log odds, by area. Missing a second photo is the worse mistake, and in a small scan it is easily overlooked."""
 
 
 def agreed_look(looks: Sequence[Look], working: Density, named: bool, stops: float | None) -> Look:
