@@ -18,6 +18,8 @@ from .tensors import in_colour, to_batch
 from .trunk import PATCH
 
 SIGMA_MIN, SIGMA_MAX = 0.002, 8.0
+_PULL_TO_START = 0.4
+"""Each look builds on the last one's mistakes too. Unheld, a long run drifts to a worse pair than it began with."""
 _PLANES = (3, 3, 2, 1, 1, 1, 1, 1, 1)
 
 
@@ -53,4 +55,5 @@ def _later_look(separator: Separator, noisy: Tensor, sigma: float, prompt: Tenso
     view = View(bool(mirrored > 0.5), round(3 * math.log2(max(sigma, 1e-9))) % PATCH)
     givens = Givens(marks, additive, stops, last, torch.ones_like(additive))
     split, _ = separator(view.of(scan), view.of_givens(givens))
-    return 2 * tone.to_display(view.undone(split.share) * light / weight).clamp(0, 1) - 1
+    found = tone.to_display(view.undone(split.share) * light / weight).clamp(0, 1)
+    return 2 * torch.lerp(found, start, _PULL_TO_START) - 1
